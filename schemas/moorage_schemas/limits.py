@@ -1,0 +1,50 @@
+"""Every limit, chosen so that nothing written can overflow 64 bits or a record. `docs/limits.md` lists them."""
+
+# Records
+EVENT_BYTES = 256 * 1024
+RECORD_BYTES = 8 * 1024 * 1024  # what the output topics take, with the batch's own overhead
+DECISION_BYTES = RECORD_BYTES - 128 * 1024  # leaves room for that overhead and for the journal's frame
+NESTING = 32
+
+# Text, in bytes of UTF-8
+NAME_BYTES = 253  # jobs, queues, users, ids, addresses, labels and taints
+NODE_NAME_BYTES = 128
+GROUP_NAME_BYTES = 63
+RESOURCE_NAME_BYTES = 128
+MESSAGE_BYTES = 2048
+
+# Numbers
+QUANTITY = 10**15  # of a task or a node
+QUEUE_QUANTITY = 10**18
+FRACTIONAL_QUANTITY = 10**12  # above it, a JSON number no longer holds thousandths exactly
+DURATION_SECONDS = 10 * 366 * 86400
+TIME_SECONDS = 253_402_300_799  # the end of the year 9999
+PRIORITY = 2**31 - 1
+WEIGHT = 10**6
+RETRIES = 10_000
+IDENTIFIER = 2**53  # uids and task ids
+
+# Collections in one event
+GROUPS_PER_JOB = 64
+TASKS_PER_JOB = 32_768
+RESOURCES_PER_EVENT = 64
+LABELS_PER_EVENT = 256  # also taints, tolerations, and the keys or values of a selector
+GPUS_PER_NODE = 1024
+
+# The cluster
+NODES = 100_000
+QUEUES = 100_000
+QUEUE_DEPTH = 16
+LIVE_JOBS = 5_000_000
+TASKS_PER_NODE = 50_000  # fewer than the ports that a node has for the jobs it leads
+RESOURCE_NAMES = 256  # all that nodes have ever declared
+IDS_REMEMBERED = 1_000_000
+FINISHED_JOBS_REMEMBERED = 10_000
+
+# One step. What is left over continues in the next.
+INPUTS_PER_STEP = 2000
+DECISIONS_PER_STEP = 10_000  # by timers and passes, beside the answers to its inputs
+
+# Files
+LINE_BYTES = 1024 * 1024  # of JSON Lines and traces
+DOCUMENT_BYTES = 16 * 1024 * 1024  # a JSON or YAML file, which has to be read whole

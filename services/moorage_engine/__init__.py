@@ -1,0 +1,1 @@
+"""The scheduling rules, as a pure state machine: no I/O, clock, randomness or floats."""

@@ -1,0 +1,1 @@
+"""Executors: they carry out decisions and report what became of the tasks."""

@@ -1,0 +1,1 @@
+"""The format of the journal, its hash chain, and the state at any step."""

@@ -1,0 +1,1 @@
+"""The log that events, journal and decisions travel on: Kafka, or a SQLite file."""

@@ -1,0 +1,92 @@
+"""What both logs promise. `tests/log/` holds them to it with one suite."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from moorage_schemas.topics import Topic
+
+
+class Record(NamedTuple):
+    topic: Topic
+    offset: int  # rises within a topic, with gaps
+    key: bytes | None
+    value: bytes  # empty for a record without a value
+
+
+class Outgoing(NamedTuple):
+    topic: Topic
+    key: bytes | None
+    value: bytes
+
+
+class LogError(Exception):
+    """Its message names the log, the cause and the way out, in a line or two."""
+
+
+class BadAddress(LogError):
+    """The value of `--log` or `--cluster` cannot name a log."""
+
+
+class Unreachable(LogError):
+    """Nothing answers at the address, or the file is locked for too long."""
+
+
+class Unsafe(LogError):
+    """The log is set up in a way that could lose or reorder records, or is not ours."""
+
+
+class Fenced(LogError):
+    """A newer writer has taken over."""
+
+
+class Reader(Protocol):
+    """Committed records of one topic, in order."""
+
+    @property
+    def position(self) -> int:
+        """Everything below this offset has been returned. It reaches `Log.end`, gaps or not."""
+
+    async def read(self, timeout: float) -> list[Record]:
+        """The next records, as soon as there are any. Empty after `timeout` seconds, or on passing a gap."""
+
+    async def close(self) -> None: ...
+
+
+class Writer(Protocol):
+    """The one writer of the output topics."""
+
+    async def commit(self, records: Sequence[Outgoing]) -> None:
+        """Store all of the records or none. After an error it is unknown which, and the writer is spent."""
+
+    async def close(self) -> None: ...
+
+
+class Log(Protocol):
+    """One cluster's topics. `moorage_log.address.open_log` makes one."""
+
+    @property
+    def address(self) -> str:
+        """The value of `--log` that leads here."""
+
+    @property
+    def cluster(self) -> str: ...
+
+    async def prepare(self) -> None:
+        """Create the topics that are missing, and raise `Unsafe` for one that is set up wrongly."""
+
+    async def append(self, records: Sequence[Outgoing]) -> list[int]:
+        """Store input records durably, in order within each topic, and return their offsets."""
+
+    async def start(self, topic: Topic) -> int:
+        """The lowest offset that can still be read."""
+
+    async def end(self, topic: Topic) -> int:
+        """An offset above all that is committed now, and not above anything committed later."""
+
+    async def reader(self, topic: Topic, offset: int) -> Reader:
+        """Read from this offset on. A topic that does not exist yet reads as empty."""
+
+    async def writer(self) -> Writer:
+        """Fence every earlier writer. Afterwards `end` covers all that they committed."""
+
+    async def close(self) -> None: ...

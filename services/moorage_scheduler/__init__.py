@@ -1,0 +1,1 @@
+"""The stream processor: it turns input records into steps and commits them."""

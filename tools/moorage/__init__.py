@@ -1,0 +1,1 @@
+"""Moorage: an event-sourced scheduler for shared GPU and batch clusters."""
