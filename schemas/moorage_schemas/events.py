@@ -1,0 +1,310 @@
+"""The events that producers send."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from moorage_schemas import limits
+from moorage_schemas.fields import (
+    Count,
+    Duration,
+    GroupName,
+    Identifier,
+    Labels,
+    Message,
+    Name,
+    NodeName,
+    Opaque,
+    PositiveDuration,
+    Priority,
+    QueueResources,
+    Resources,
+    Selector,
+    Taints,
+    Time,
+)
+from moorage_schemas.values import shown
+
+SCHEMA_VERSION = 1
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True, defer_build=True)
+
+    # Fields of the contract whose behaviour is not built, each with the values that ask for none of it.
+    # Any other value is rejected, so that nothing is journaled and then ignored.
+    UNSUPPORTED: ClassVar[dict[str, tuple[object, ...]]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_what_asks_for_nothing(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or (cls.UNSUPPORTED.keys().isdisjoint(data) and None not in data.values()):
+            return data
+        kept = {}
+        for name, value in data.items():
+            if name in cls.UNSUPPORTED:
+                if value is not None and value not in cls.UNSUPPORTED[name]:
+                    raise ValueError(f'"{name}" is not supported yet; leave it out')
+            elif value is not None or name not in cls.model_fields:  # null means absent
+                kept[name] = value
+        return kept
+
+
+class Event(Model):
+    type: str
+    id: Name | None = None
+    """Has the event answered by exactly one accept or reject. A repeat of the id is dropped. Use a UUID."""
+    by: Name | None = None
+    """Who sent it, for the audit."""
+    v: Literal[1] = 1
+    """The schema version."""
+    time: Time | None = None
+    """Only recorded by the service, which uses its own clock. In a scenario file it drives the clock."""
+
+
+class Tasks(Model):
+    """Equal tasks: a group, or a whole job of one group."""
+
+    resources: Resources = Field(default_factory=dict)
+    """What one task needs."""
+    count: Count = 1
+    min_count: Count | None = None
+    """Must equal count: partial admission is not supported yet."""
+    selector: Selector = Field(default_factory=dict)
+    """The labels that a node must have, each with one of the values given."""
+    tolerations: Taints = Field(default_factory=list)
+    """The taints that the tasks accept."""
+    run: Opaque = Field(default_factory=dict)
+    """For the executor; a group's keys replace the job's. It stays in the journal for ever, so put no secret here."""
+
+    @model_validator(mode="after")
+    def _starts_at_full_size(self) -> Self:
+        if self.min_count is not None and self.min_count > self.count:
+            raise ValueError(f"min_count {self.min_count} is above count {self.count}")
+        if self.min_count is not None and self.min_count < self.count:
+            raise ValueError('"min_count" below count (partial admission) is not supported yet; leave it out')
+        return self
+
+
+class Group(Tasks):
+    """A set of equal tasks in a job."""
+
+    UNSUPPORTED = {"flavors": ([],)}
+
+    name: GroupName
+
+
+_GROUP_FIELDS = frozenset(Tasks.model_fields) - {"run"}
+
+
+class JobSubmitted(Tasks, Event):
+    """Submits a job: either `groups`, or one group's fields at the top level, which is then named main."""
+
+    UNSUPPORTED = {
+        "elastic": (False,),
+        "preemptible": (True,),
+        "required_node": (),
+        "topology": ({},),
+        "flavors": ([],),
+    }
+
+    type: Literal["job.submitted"] = "job.submitted"
+    job: Name
+    """Unique among the jobs that have not finished."""
+    groups: Annotated[list[Group], Field(min_length=1, max_length=limits.GROUPS_PER_JOB)] | None = None
+    queue: Name = "default"
+    user: Name | None = None
+    priority: Priority = 0
+    """Higher goes first."""
+    held: bool = False
+    time_limit: PositiveDuration | None = None
+    """From the admission of each attempt."""
+    grace: Duration = 30
+    """From the order to stop until the kill."""
+    retries: Annotated[int, Field(ge=0, le=limits.RETRIES)] = 0
+    labels: Opaque = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _groups_add_up(self) -> Self:
+        if self.groups is None:
+            return self
+        if misplaced := _GROUP_FIELDS & self.model_fields_set:
+            raise ValueError(f'"{min(misplaced)}" stands beside "groups"; move it into a group')
+        names = [group.name for group in self.groups]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two groups are named {shown(repeated[0])}")
+        if (tasks := sum(group.count for group in self.groups)) > limits.TASKS_PER_JOB:
+            raise ValueError(f"the groups have {tasks:,} tasks; the limit is {limits.TASKS_PER_JOB:,} in a job")
+        return self
+
+
+class JobUpdated(Event):
+    """Changes the fields that it names."""
+
+    UNSUPPORTED = {"counts": ({},)}
+
+    type: Literal["job.updated"] = "job.updated"
+    job: Name
+    uid: Identifier | None = None
+    """If given, the event is rejected when the name has passed to another job."""
+    priority: Priority | None = None
+    held: bool | None = None
+    """For a waiting job only."""
+    time_limit: PositiveDuration | None = None
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if self.priority is None and self.held is None and self.time_limit is None:
+            raise ValueError("it changes nothing; give priority, held or time_limit")
+        return self
+
+
+class JobCancelled(Event):
+    """Stops the job if it runs, and finishes it."""
+
+    type: Literal["job.cancelled"] = "job.cancelled"
+    job: Name
+    uid: Identifier | None = None
+    """If given, the event is rejected when the name has passed to another job."""
+
+
+class NodeSet(Event):
+    """Adds a node, or replaces its description."""
+
+    UNSUPPORTED = {"flavor": (), "bad_devices": ([],)}
+
+    type: Literal["node.set"] = "node.set"
+    node: NodeName
+    resources: Resources
+    labels: Labels = Field(default_factory=dict)
+    taints: Taints = Field(default_factory=list)
+    address: Name | None = None
+    """Where other nodes reach it. Absent: at its name."""
+    lease: PositiveDuration | None = None
+    """The node is removed after this long without a heartbeat. Absent: never."""
+
+
+class NodeCordoned(Event):
+    """Nothing new starts on the node. It outlives node.set and a lapsed lease, but not a removal by event."""
+
+    UNSUPPORTED = {"drain": (False,)}
+
+    type: Literal["node.cordoned"] = "node.cordoned"
+    node: NodeName
+    reason: Message | None = None
+
+
+class NodeUncordoned(Event):
+    """Lifts a cordon."""
+
+    type: Literal["node.uncordoned"] = "node.uncordoned"
+    node: NodeName
+
+
+class NodeRemoved(Event):
+    """Removes the node. Its tasks count as gone."""
+
+    type: Literal["node.removed"] = "node.removed"
+    node: NodeName
+    reason: Message | None = None
+    """With lease_expired, or the lease_released of an executor that shuts down, a cordon stays for its return."""
+
+
+class NodeHeartbeat(Event):
+    """Renews the node's lease. It is not journaled, unless it has an id."""
+
+    type: Literal["node.heartbeat"] = "node.heartbeat"
+    node: NodeName
+
+
+class NodeSyncRequested(Event):
+    """Asks for the node's assignments."""
+
+    type: Literal["node.sync_requested"] = "node.sync_requested"
+    node: NodeName
+
+
+class TasksStarted(Event):
+    """An executor reports that tasks run."""
+
+    type: Literal["tasks.started"] = "tasks.started"
+    tasks: list[Identifier]
+
+
+class TasksEnded(Event):
+    """An executor reports that tasks have ended, which frees their room."""
+
+    type: Literal["tasks.ended"] = "tasks.ended"
+    tasks: list[Identifier]
+    outcome: Literal["succeeded", "failed", "stopped"]
+    exit_code: Annotated[int, Field(ge=-(2**31), lt=2**32)] | None = None
+    message: Message | None = None
+
+
+class QueueSet(Event):
+    """Adds a queue, or replaces all its settings."""
+
+    UNSUPPORTED = {
+        "quota": ({},),
+        "keep": ({},),
+        "user_limit": ({},),
+        "min_runtime": (0,),
+        "allow_required_node": (False,),
+    }
+
+    type: Literal["queue.set"] = "queue.set"
+    queue: Name
+    parent: Name | None = None
+    limit: QueueResources = Field(default_factory=dict)
+    """Usage never goes above it. A resource that it does not name is unlimited."""
+    weight: Annotated[float, Field(ge=0.001, le=limits.WEIGHT, allow_inf_nan=False)] = 1
+    """Its part of the room, against its siblings."""
+    order: Literal["backfill", "fifo", "greedy"] = "backfill"
+    preempt: Literal["never"] | None = None
+    """Eviction is not supported yet, so never is the only value."""
+    reclaim: Literal["never"] | None = None
+    """Eviction is not supported yet, so never is the only value."""
+
+
+class QueueRemoved(Event):
+    """Removes a queue that has no jobs and no children."""
+
+    type: Literal["queue.removed"] = "queue.removed"
+    queue: Name
+
+
+class PolicySet(Event):
+    """Changes the settings that it names."""
+
+    UNSUPPORTED = {
+        "resize_cooldown": (0,),
+        "rebalance": (False,),
+        "usage_half_life": (),
+        "topology_levels": ([],),
+        "placement": ("pack",),
+    }
+
+    type: Literal["policy.set"] = "policy.set"
+    reserve_after: Duration | None = None
+    """How long a job waits before it gets a reservation without a start time. At first 300 s."""
+    start_timeout: PositiveDuration | None = None
+    """How long the tasks of an admission have to be reported started. At first 600 s."""
+
+
+AnyEvent = (
+    JobSubmitted
+    | JobUpdated
+    | JobCancelled
+    | NodeSet
+    | NodeCordoned
+    | NodeUncordoned
+    | NodeRemoved
+    | NodeHeartbeat
+    | NodeSyncRequested
+    | TasksStarted
+    | TasksEnded
+    | QueueSet
+    | QueueRemoved
+    | PolicySet
+)
+EVENTS: dict[str, type[AnyEvent]] = {model.model_fields["type"].default: model for model in get_args(AnyEvent)}

@@ -1,0 +1,72 @@
+"""The codes in the `reason` of decisions and of listed jobs. Consumers ignore those that they do not know."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    meaning: str
+
+    def __new__(cls, code: str, meaning: str = "") -> "Reason":
+        reason = str.__new__(cls, code)
+        reason._value_ = code
+        reason.meaning = meaning
+        return reason
+
+    # admit
+    FITS = "fits", "The job fits, on nodes and under its limits."
+    BACKFILL = "backfill", "The job starts around a job that waits ahead of it in its queue."
+    RESERVATION_MET = "reservation_met", "The job that held a reservation starts."
+
+    # reserve, unreserve
+    FIRST_IN_QUEUE = "first_in_queue", "Its queue's first job cannot start, and time limits guarantee when it will."
+    WAITED_TOO_LONG = "waited_too_long", "No start can be guaranteed, and the job has waited for reserve_after."
+    EARLIER_START = "earlier_start", "An earlier start can now be guaranteed."
+    CANNOT_BE_KEPT = "cannot_be_kept", "A node, a queue or a job changed, so the reservation no longer holds."
+    TAKEN_OVER = "taken_over", "A job ahead of it in its queue takes the queue's reservation."
+
+    # stop, running, finish
+    CANCELLED = "cancelled", "The job was cancelled."
+    TIME_LIMIT = "time_limit", "The job's time limit has passed."
+    TASK_FAILED = "task_failed", "A task failed."
+    TASK_STOPPED = "task_stopped", "A task was reported stopped without having been told to stop."
+    NODE_LOST = "node_lost", "A node with tasks of the job was removed."
+    START_TIMEOUT = "start_timeout", "Not all tasks were reported started within start_timeout."
+    TASKS_STARTED = "tasks_started", "Every task was reported started."
+    TASKS_SUCCEEDED = "tasks_succeeded", "Every task succeeded."
+
+    # assignments, accept
+    SYNC_REQUESTED = "sync_requested", "The node's executor asked for its assignments."
+    ACCEPTED = "accepted", "The event took effect."
+
+    # reject
+    MALFORMED = "malformed", "The record is not one JSON object in UTF-8."
+    TOO_LARGE = "too_large", "The event passes a limit on size or nesting, or would take the cluster past one."
+    UNKNOWN_TYPE = "unknown_type", "The event has no type that is known."
+    UNKNOWN_FIELD = "unknown_field", "The event has a field that is not known."
+    INVALID_VALUE = "invalid_value", "A field is missing, or its value is not valid."
+    UNSUPPORTED = "unsupported", "The event asks for behaviour that this release does not have."
+    WRONG_TOPIC = "wrong_topic", "The event belongs on another topic."
+    NAME_IN_USE = "name_in_use", "A job that has not finished has this name."
+    UNKNOWN_JOB = "unknown_job", "No job that has not finished has this name and uid."
+    NOT_WAITING = "not_waiting", "Only a waiting job can be held or released."
+    UNKNOWN_NODE = "unknown_node", "No node has this name."
+    LEASE_EXPIRED = "lease_expired", "The node's lease has ended; it returns with node.set."
+    UNKNOWN_QUEUE = "unknown_queue", "No queue has this name. A job that names it is parked."
+    QUEUE_IN_USE = "queue_in_use", "The queue has jobs or children."
+    QUEUE_CYCLE = "queue_cycle", "The queue would be its own ancestor."
+
+    # why a job waits
+    HELD = "held", "The job is held."
+    BACKING_OFF = "backing_off", "The job waits for its back-off to end."
+    QUEUE_NOT_LEAF = "queue_not_leaf", "Parked: the job's queue has children."
+    EXCEEDS_LIMIT = "exceeds_limit", "Parked: the job is larger than the limit of its queue or of one above it."
+    EXCEEDS_NODES = "exceeds_nodes", "Parked: the uncordoned nodes that it may use could not hold it even if empty."
+    AT_LIMIT = "at_limit", "Its queue, or one above it, has too little left under its limit."
+    NO_ROOM = "no_room", "The nodes that it may use have too little free room."
+    ROOM_RESERVED = "room_reserved", "The room that is free is reserved for another job."
+    BEHIND_IN_QUEUE = "behind_in_queue", "A job ahead of it in its queue goes first."
+
+
+# The `reason` of a `node.removed` whose node is expected back.
+LEASE_EXPIRED = "lease_expired"
+LEASE_RELEASED = "lease_released"
