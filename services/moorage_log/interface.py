@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from moorage_schemas.topics import Topic
+from moorage_schemas import limits
+from moorage_schemas.topics import INPUTS, Topic
+
+READ_RECORDS = limits.INPUTS_PER_STEP  # the most that one read returns
+READ_BYTES = 4 * 1024 * 1024  # a read ends with the record that reaches this
+
+INPUT_RECORD_BYTES = 1_000_000  # well above an event's limit, and within what a broker takes by default
+OUTPUT_RECORD_BYTES = limits.RECORD_BYTES - 1024  # the rest is for the batch around the record
 
 
 class Record(NamedTuple):
@@ -39,6 +46,23 @@ class Fenced(LogError):
     """A newer writer has taken over."""
 
 
+class TooLarge(LogError):
+    """A record is larger than its topic takes."""
+
+
+class OutOfRange(Unsafe):
+    """A reader's offset is not in the topic: retention has cut the topic, or it was made anew."""
+
+
+def check_sizes(records: Sequence[Outgoing]) -> None:
+    """Raise `TooLarge` before anything is stored, so that both logs take the same records."""
+    for topic, key, value in records:
+        size = len(key or b"") + len(value)
+        limit = INPUT_RECORD_BYTES if topic in INPUTS else OUTPUT_RECORD_BYTES
+        if size > limit:
+            raise TooLarge(f"a record of {size:,} bytes is too large for the {topic} topic, which takes {limit:,}")
+
+
 class Reader(Protocol):
     """Committed records of one topic, in order."""
 
@@ -47,7 +71,10 @@ class Reader(Protocol):
         """Everything below this offset has been returned. It reaches `Log.end`, gaps or not."""
 
     async def read(self, timeout: float) -> list[Record]:
-        """The next records, as soon as there are any. Empty after `timeout` seconds, or on passing a gap."""
+        """The next records, as soon as there are any. Empty after `timeout` seconds, or on passing a gap.
+
+        Cancelling a read loses nothing. Raises `OutOfRange` rather than skip records that are gone.
+        """
 
     async def close(self) -> None: ...
 

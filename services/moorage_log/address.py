@@ -1,0 +1,53 @@
+"""From the values of `--log` and `--cluster` to a log."""
+
+import re
+from pathlib import Path
+
+from moorage_log.interface import BadAddress, Log
+
+_CLUSTER = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+_BROKER = re.compile(r"(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|kafka:")
+_KAFKA = "kafka://"
+
+
+def open_log(address: str | None, cluster: str) -> Log:
+    """Nothing is opened or created until the log is used. Without an address, it is a file in the state folder."""
+    if not _CLUSTER.fullmatch(cluster):
+        raise BadAddress(
+            f"{cluster!r} cannot name a cluster: use up to 100 letters, digits, '.', '_' and '-', "
+            "and begin with a letter or a digit"
+        )
+    # Each log is imported only when it is wanted: loading aiokafka would slow every command on SQLite.
+    if address is not None and address.startswith(_KAFKA):
+        brokers = _brokers(address)
+        from moorage_log.kafka.log import KafkaLog
+
+        return KafkaLog(brokers, cluster)
+    from moorage_log.sqlite.log import SqliteLog
+
+    return SqliteLog(default_path() if address is None else _path(address), cluster)
+
+
+def default_path() -> Path:
+    import platformdirs
+
+    return platformdirs.user_state_path("moorage", appauthor=False) / "log.sqlite"
+
+
+def _brokers(address: str) -> list[str]:
+    brokers = address.removeprefix(_KAFKA).removesuffix("/").split(",")
+    if not all((match := _BROKER.fullmatch(broker)) and 0 < int(match["port"]) < 65536 for broker in brokers):
+        raise BadAddress(f"{address!r} cannot name a log: write kafka://host:port[,host:port], with ports up to 65535")
+    return brokers
+
+
+def _path(address: str) -> Path:
+    if _BROKER.fullmatch(address.partition(",")[0]):
+        raise BadAddress(f"{address!r} looks like a broker: write {_KAFKA}{address}, or ./{address} for a file")
+    if not address or "\0" in address or _URL.match(address):
+        raise BadAddress(f"{address!r} cannot name a log: give kafka://host:port or the path of a SQLite file")
+    try:
+        return Path(address).expanduser().absolute()
+    except RuntimeError:
+        raise BadAddress(f"{address!r} cannot name a log: there is no such home folder") from None
