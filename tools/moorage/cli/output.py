@@ -1,4 +1,4 @@
-"""What commands print. Text that users wrote stays text: no markup is read from it, and no escape reaches a terminal."""
+"""What commands print. Text that users wrote stays text: it is no markup, and no escape reaches a terminal."""
 
 import os
 import sys
