@@ -3,7 +3,7 @@
 from typing import Any, Literal, get_args
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from moorage_schemas.values import Number
 
@@ -70,6 +70,8 @@ class Admit(JobDecision):
     grace: Number
     deadline: Number | None = None
     """When the time limit ends, unless the job is updated."""
+    late_since: Number | None = None
+    """The start_by that the job missed, because tasks in its way were slow to stop."""
 
 
 class Reserve(JobDecision):
@@ -78,8 +80,8 @@ class Reserve(JobDecision):
     type: Literal["reserve"] = "reserve"
     nodes: dict[str, dict[str, Number]]
     """Empty while only room under the job's limits is held."""
-    tasks: dict[str, int]
-    """The number of tasks planned on each of those nodes."""
+    plan: list[dict[str, int]]
+    """The tasks behind those amounts: {group: tasks} for each of the nodes, in order of their names."""
     start_by: Number | None
     """Null if no time can be guaranteed."""
     made: tuple[int, int]
@@ -183,7 +185,7 @@ class Reject(Decision):
     message: str
     id: str | None = None
     job: str | None = None
-    node: str | None = Field(default=None, description="The node that the event was about.")
+    node: str | None = None
 
 
 KnownDecision = Admit | Reserve | Unreserve | Stop | Running | Finish | Assignments | Accept | Reject

@@ -1,0 +1,82 @@
+"""Facts about a job as a whole."""
+
+from moorage_engine import facts
+from moorage_engine.accounting import NEVER
+from moorage_engine.apply import reservations, tasks
+from moorage_engine.state import FinishedJob, Job, Phase, State
+
+
+def submit(state: State, event: facts.JobSubmitted) -> None:
+    job = Job(
+        name=event.job,
+        uid=event.uid,
+        queue=event.queue,
+        user=event.user,
+        shape=state.shapes.acquire(event.groups),
+        runs=tuple([group.run for group in event.groups]),
+        labels=event.labels,
+        priority=event.priority,
+        held=event.held,
+        time_limit=event.time_limit or NEVER,
+        grace=event.grace,
+        retries=event.retries,
+        submitted=state.time,
+        waiting_since=state.time,
+    )
+    state.last_uid = job.uid
+    state.jobs[job.name] = job
+    state.jobs_by_queue[job.queue] += 1
+    state.changes.jobs[job] = None
+
+
+def update(state: State, event: facts.JobUpdated) -> None:
+    job = state.jobs[event.job]
+    if event.priority is not None:
+        job.priority = event.priority
+    if event.held is not None:
+        if job.held and not event.held:
+            job.waiting_since = max(job.waiting_since, state.time)
+        job.held = event.held
+    if event.time_limit is not None and event.time_limit != job.time_limit:
+        job.time_limit = event.time_limit
+        if job.attempt and not job.attempt.stop:
+            job.attempt.deadline = job.attempt.promised_end = job.attempt.admitted + job.time_limit
+            tasks.set_end(state, job, job.attempt)
+    reservations.enter_again(state, job)
+    state.changes.jobs[job] = None
+
+
+def cancel(state: State, event: facts.JobCancelled) -> None:
+    state.jobs[event.job].cancelled = True
+
+
+def run(state: State, decision: facts.Running) -> None:
+    state.jobs[decision.job].enter(Phase.RUNNING)
+
+
+def finish(state: State, decision: facts.Finish) -> None:
+    job = state.jobs.pop(decision.job)
+    job.enter(Phase.FINISHED)
+    reservations.drop(state, job)
+    if job.attempt:
+        tasks.close_attempt(job, job.attempt)
+    state.shapes.release(job.shape)
+    state.jobs_by_queue[job.queue] -= 1
+    if not state.jobs_by_queue[job.queue]:
+        del state.jobs_by_queue[job.queue]
+    state.finished.append(
+        FinishedJob(
+            name=job.name,
+            uid=job.uid,
+            queue=job.queue,
+            user=job.user,
+            priority=job.priority,
+            counts=job.shape.counts,
+            attempts=job.attempts,
+            submitted=job.submitted,
+            finished=state.time,
+            outcome=decision.outcome,
+            reason=decision.reason,
+        )
+    )
+    state.changes.jobs[job] = None

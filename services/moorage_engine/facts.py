@@ -1,0 +1,319 @@
+"""What the journal records: events with their defaults filled in, and decisions with their deadlines worked out.
+
+These classes are the journal's format, field for field. A field may be added with a default that keeps the meaning
+of older journals; nothing may be renamed or removed. Times and durations are milliseconds, amounts thousandths.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+Thousandths = Annotated[int, "written in its own unit"]
+Amounts = dict[str, Thousandths]
+JsonText = Annotated[str, "written as the JSON value that it holds"]
+
+
+@dataclass(slots=True, kw_only=True)
+class Fact:
+    type: ClassVar[str]
+
+
+# Events
+
+
+@dataclass(slots=True, kw_only=True)
+class Event(Fact):
+    id: str | None = None
+    by: str | None = None
+    time: Thousandths | None = None
+
+
+@dataclass(slots=True)
+class Group:
+    name: str
+    resources: Amounts
+    count: int
+    selector: dict[str, list[str]]
+    tolerations: list[str]
+    run: str  # JSON text, already laid over the job's
+
+
+@dataclass(slots=True, kw_only=True)
+class JobSubmitted(Event):
+    type = "job.submitted"
+    job: str
+    uid: int = 0  # given when the submission is accepted
+    queue: str
+    user: str | None = None
+    priority: int
+    held: bool
+    time_limit: Thousandths | None = None
+    grace: Thousandths
+    retries: int
+    groups: list[Group]
+    labels: str  # JSON text
+
+
+@dataclass(slots=True, kw_only=True)
+class JobUpdated(Event):
+    type = "job.updated"
+    job: str
+    uid: int | None = None
+    priority: int | None = None
+    held: bool | None = None
+    time_limit: Thousandths | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class JobCancelled(Event):
+    type = "job.cancelled"
+    job: str
+    uid: int | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class StartTimedOut(Event):
+    """The scheduler's own event: only the service knows whether it has heard all that the nodes have said."""
+
+    type = "job.start_timed_out"
+    job: str
+    uid: int
+
+
+@dataclass(slots=True, kw_only=True)
+class NodeSet(Event):
+    type = "node.set"
+    node: str
+    resources: Amounts
+    labels: dict[str, str]
+    taints: list[str]
+    address: str | None = None
+    lease: Thousandths | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class NodeCordoned(Event):
+    type = "node.cordoned"
+    node: str
+    reason: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class NodeUncordoned(Event):
+    type = "node.uncordoned"
+    node: str
+
+
+@dataclass(slots=True, kw_only=True)
+class NodeRemoved(Event):
+    type = "node.removed"
+    node: str
+    reason: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class NodeHeartbeat(Event):
+    type = "node.heartbeat"
+    node: str
+
+
+@dataclass(slots=True, kw_only=True)
+class NodeSyncRequested(Event):
+    type = "node.sync_requested"
+    node: str
+
+
+@dataclass(slots=True, kw_only=True)
+class TasksStarted(Event):
+    type = "tasks.started"
+    tasks: list[int]
+
+
+@dataclass(slots=True, kw_only=True)
+class TasksEnded(Event):
+    type = "tasks.ended"
+    tasks: list[int]
+    outcome: str
+    exit_code: int | None = None
+    message: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class QueueSet(Event):
+    type = "queue.set"
+    queue: str
+    parent: str | None = None
+    limit: Amounts
+    weight: Thousandths
+    order: str
+    preempt: str | None = None
+    reclaim: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class QueueRemoved(Event):
+    type = "queue.removed"
+    queue: str
+
+
+@dataclass(slots=True, kw_only=True)
+class PolicySet(Event):
+    type = "policy.set"
+    reserve_after: Thousandths | None = None
+    start_timeout: Thousandths | None = None
+
+
+# Decisions
+
+
+@dataclass(slots=True, kw_only=True)
+class Decision(Fact):
+    seq: int = 0  # given when it is announced
+    reason: str
+
+
+@dataclass(slots=True, kw_only=True)
+class JobDecision(Decision):
+    job: str
+    uid: int
+
+
+@dataclass(slots=True)
+class TaskStart:
+    id: int
+    group: str
+    rank: int
+    node: str
+    devices: list[int] | None = None
+
+
+@dataclass(slots=True)
+class TaskStop:
+    id: int
+    node: str
+
+
+@dataclass(slots=True)
+class GroupSpec:
+    resources: Amounts
+    run: JsonText
+
+
+@dataclass(slots=True)
+class Cause:
+    task: int | None = None
+    node: str | None = None
+    exit_code: int | None = None
+    message: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Admit(JobDecision):
+    type = "admit"
+    attempt: int
+    queue: str
+    start: list[TaskStart]
+    counts: dict[str, int]
+    groups: dict[str, GroupSpec]
+    leader: str
+    port: int
+    grace: Thousandths
+    deadline: Thousandths | None = None
+    late_since: Thousandths | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Reserve(JobDecision):
+    type = "reserve"
+    nodes: dict[str, Amounts]
+    plan: list[dict[str, int]]  # for each of the nodes, in order of their names
+    start_by: Thousandths | None
+    made: list[int]
+
+
+@dataclass(slots=True, kw_only=True)
+class Unreserve(JobDecision):
+    type = "unreserve"
+
+
+@dataclass(slots=True, kw_only=True)
+class Stop(JobDecision):
+    type = "stop"
+    attempt: int
+    stop: list[TaskStop]
+    grace: Thousandths
+    requeue: bool
+    retry_at: Thousandths | None = None
+    cause: Cause | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Running(JobDecision):
+    type = "running"
+    attempt: int
+
+
+@dataclass(slots=True, kw_only=True)
+class Finish(JobDecision):
+    type = "finish"
+    outcome: str
+    cause: Cause | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Assignment:
+    id: int
+    group: str
+    rank: int
+    node: str
+    devices: list[int] | None = None
+    job: str
+    uid: int
+    attempt: int
+    counts: dict[str, int]
+    resources: Amounts
+    run: JsonText
+    leader: str
+    port: int
+    grace: Thousandths
+
+
+@dataclass(slots=True, kw_only=True)
+class Assignments(Decision):
+    type = "assignments"
+    node: str
+    tasks: list[Assignment]
+    stopping: list[int]
+    more: bool
+
+
+@dataclass(slots=True, kw_only=True)
+class Accept(Decision):
+    type = "accept"
+    id: str
+    job: str | None = None
+    uid: int | None = None
+
+
+@dataclass(slots=True)
+class Source:
+    topic: str | None = None
+    offset: int | None = None
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Reject(Decision):
+    type = "reject"
+    source: Source
+    message: str
+    id: str | None = None
+    job: str | None = None
+    node: str | None = None
+
+
+FACTS: dict[str, type[Fact]] = {
+    kind.type: kind
+    for kind in list(globals().values())
+    if isinstance(kind, type) and issubclass(kind, Fact) and hasattr(kind, "type")
+}

@@ -1,0 +1,94 @@
+"""The waiting jobs of one shape in one queue. They fail together, so they are tried together."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from typing import TYPE_CHECKING, NamedTuple
+
+from moorage_engine.accounting import NEVER
+from moorage_engine.state import Job
+from moorage_schemas.reasons import Reason
+
+if TYPE_CHECKING:
+    from moorage_engine.index.backlog import Backlog, Demand
+    from moorage_engine.index.sleep import Sleepers
+
+_BLOCK = 256
+
+
+def order_of(job: Job) -> int:
+    """Inside a queue: higher priority first, then earlier submission."""
+    return job.uid - (job.priority << 64)
+
+
+class Place(NamedTuple):
+    """A job's place in a line, as it was when the job was filed."""
+
+    order: int
+    time_limit: int
+    job: Job
+    line: Line
+
+
+class Line:
+    """Its places are sorted, in blocks that know their shortest time limit, so that backfill can skip a block whole."""
+
+    __slots__ = ("_blocks", "_shortest", "backlog", "beds", "demand", "parked")
+
+    def __init__(self, backlog: Backlog, demand: Demand) -> None:
+        self.backlog = backlog
+        self.demand = demand
+        self.parked: Reason | None = None
+        self.beds: list[Sleepers] = []
+        self._blocks: list[list[Place]] = []
+        self._shortest: list[int | None] = []  # None: not worked out since the block changed
+
+    def front(self) -> Place | None:
+        return self._blocks[0][0] if self._blocks else None
+
+    def add(self, place: Place) -> None:
+        if not self._blocks:
+            self._blocks.append([])
+            self._shortest.append(None)
+            number = 0
+        else:
+            number = min(self._block_of(place.order), len(self._blocks) - 1)
+        block = self._blocks[number]
+        insort(block, place)
+        self._shortest[number] = None
+        if len(block) > 2 * _BLOCK:
+            self._blocks.insert(number + 1, block[_BLOCK:])
+            self._shortest.insert(number + 1, None)
+            del block[_BLOCK:]
+
+    def remove(self, place: Place) -> None:
+        number = self._block_of(place.order)
+        block = self._blocks[number]
+        del block[bisect_left(block, place)]
+        self._shortest[number] = None
+        if not block:
+            del self._blocks[number], self._shortest[number]
+
+    def first(self, from_order: int, longest: int = NEVER) -> Place | None:
+        """The first place from this order on whose time limit is no longer than `longest`."""
+        for number in range(self._block_of(from_order), len(self._blocks)):
+            block = self._blocks[number]
+            if longest < NEVER and self._shortest_in(number) > longest:
+                continue
+            for position in range(bisect_left(block, (from_order,)), len(block)):
+                if block[position].time_limit <= longest:
+                    return block[position]
+        return None
+
+    def _block_of(self, order: int) -> int:
+        return bisect_left(self._blocks, order, key=_last_order)
+
+    def _shortest_in(self, number: int) -> int:
+        shortest = self._shortest[number]
+        if shortest is None:
+            shortest = self._shortest[number] = min([place.time_limit for place in self._blocks[number]])
+        return shortest
+
+
+def _last_order(block: list[Place]) -> int:
+    return block[-1].order

@@ -1,0 +1,142 @@
+"""Nodes, indexed by who may use them and by their room."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from moorage_engine.shapes import Constraint
+from moorage_engine.state import Node, State
+from moorage_engine.vectors import Ask, Vector, core_of
+
+if TYPE_CHECKING:
+    from moorage_engine.index.backlog import Demand
+
+_NUMBER_BITS = 48
+# A pool takes a walk over the nodes to build, so some outlive their last waiting job.
+_IDLE_POOLS = 32
+
+
+class Shelf:
+    """Nodes in order of a room of theirs: fewest GPUs first, then CPUs, then memory, then the oldest."""
+
+    __slots__ = ("_key_of", "_keys", "_nodes")
+
+    def __init__(self, rooms: Iterable[tuple[Node, Vector]]) -> None:
+        self._key_of = {node: core_of(room) << _NUMBER_BITS | node.number for node, room in rooms}
+        self._nodes = {key: node for node, key in self._key_of.items()}
+        self._keys = sorted(self._nodes)
+
+    def __contains__(self, node: object) -> bool:
+        return node in self._key_of
+
+    def put(self, node: Node, room: Vector) -> None:
+        self.discard(node)
+        key = self._key_of[node] = core_of(room) << _NUMBER_BITS | node.number
+        self._nodes[key] = node
+        insort(self._keys, key)
+
+    def discard(self, node: Node) -> None:
+        key = self._key_of.pop(node, None)
+        if key is not None:
+            del self._keys[bisect_left(self._keys, key)], self._nodes[key]
+
+    def fitting(self, ask: Ask) -> Iterator[Node]:
+        """The nodes with enough in the core lanes, tightest first. Runs of those with too little are jumped over."""
+        keys = self._keys
+        position = bisect_left(keys, ask.core << _NUMBER_BITS)
+        while position < len(keys):
+            core = keys[position] >> _NUMBER_BITS
+            wanted = ask.next_core(core)
+            if wanted == core:
+                yield self._nodes[keys[position]]
+                position += 1
+            else:
+                position = bisect_left(keys, wanted << _NUMBER_BITS, position + 1)
+
+    def roomiest_first(self) -> Iterator[Node]:
+        return (self._nodes[key] for key in reversed(self._keys))
+
+
+class Pool:
+    """The present, uncordoned nodes that a constraint allows."""
+
+    __slots__ = ("by_free", "by_size", "constraint", "demands")
+
+    def __init__(self, constraint: Constraint, nodes: list[Node]) -> None:
+        self.constraint = constraint
+        self.by_free = Shelf((node, node.free) for node in nodes)
+        self.by_size = Shelf((node, node.size) for node in nodes)
+        self.demands: dict[Demand, None] = {}
+
+
+def may_use(constraint: Constraint, node: Node) -> bool:
+    return node.present and node.cordon is None and constraint.allows(node.spec.labels, node.spec.taints)
+
+
+class Pools:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._pools: dict[Constraint, Pool] = {}
+        self._idle: dict[Pool, None] = {}
+        self._labels: dict[Node, dict[str, str]] = {}
+        self._by_label: dict[tuple[str, str], dict[Node, None]] = {}
+        self.of_node: dict[Node, dict[Pool, None]] = {}
+        for node in state.nodes.values():
+            self.describe(node)
+
+    def join(self, constraint: Constraint, demand: Demand) -> Pool:
+        pool = self._pools.get(constraint)
+        if pool is None:
+            nodes = [node for node in self._candidates(constraint) if may_use(constraint, node)]
+            pool = self._pools[constraint] = Pool(constraint, nodes)
+            for node in nodes:
+                self.of_node[node][pool] = None
+        self._idle.pop(pool, None)
+        pool.demands[demand] = None
+        return pool
+
+    def leave(self, pool: Pool, demand: Demand) -> None:
+        pool.demands.pop(demand, None)
+        if not pool.demands:
+            self._idle[pool] = None
+        if len(self._idle) > _IDLE_POOLS:
+            oldest = next(iter(self._idle))
+            del self._idle[oldest], self._pools[oldest.constraint]
+            for node in oldest.by_free.roomiest_first():
+                del self.of_node[node][oldest]
+
+    def describe(self, node: Node) -> list[Pool]:
+        """Take in a change to the node itself. Returns the pools that it was in, or is in now."""
+        old = self.of_node.pop(node, {})
+        for pool in old:
+            pool.by_free.discard(node)
+            pool.by_size.discard(node)
+        for label in self._labels.pop(node, {}).items():
+            del self._by_label[label][node]
+            if not self._by_label[label]:
+                del self._by_label[label]
+        if not node.present:
+            return list(old)
+        self._labels[node] = node.spec.labels
+        for label in node.spec.labels.items():
+            self._by_label.setdefault(label, {})[node] = None
+        new = self.of_node[node] = {pool: None for pool in self._pools.values() if may_use(pool.constraint, node)}
+        for pool in new:
+            pool.by_free.put(node, node.free)
+            pool.by_size.put(node, node.size)
+        return [*old, *new]
+
+    def reshelve(self, node: Node) -> None:
+        for pool in self.of_node.get(node, ()):
+            pool.by_free.put(node, node.free)
+
+    def _candidates(self, constraint: Constraint) -> Iterable[Node]:
+        if not constraint.selector:
+            return self._state.nodes.values()
+        matches = [
+            [self._by_label.get((label, value), {}) for value in values] for label, values in constraint.selector
+        ]
+        fewest = min(matches, key=lambda parts: sum(map(len, parts)))
+        return [node for part in fewest for node in part]

@@ -1,0 +1,116 @@
+"""Events that are well formed, but impossible in the present state.
+
+A job is never refused for what the cluster lacks at the moment, since the topics have no common order: it is parked.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from moorage_engine import facts
+from moorage_engine.state import Phase, State
+from moorage_engine.vectors import CORE
+from moorage_schemas import limits
+from moorage_schemas.reasons import Reason
+
+
+class Refusal(NamedTuple):
+    reason: Reason
+    message: str
+
+
+def refusal(state: State, event: facts.Event) -> Refusal | None:
+    check = _CHECKS.get(type(event))
+    return check(state, event) if check else None
+
+
+def _submission(state: State, event: facts.JobSubmitted) -> Refusal | None:
+    if other := state.jobs.get(event.job):
+        return Refusal(Reason.NAME_IN_USE, f'a job named "{event.job}" is still {other.phase}; choose another name')
+    if len(state.jobs) >= limits.LIVE_JOBS:
+        return _full(limits.LIVE_JOBS, "unfinished jobs")
+    return None
+
+
+def _job(state: State, event: facts.JobUpdated | facts.JobCancelled) -> Refusal | None:
+    job = state.jobs.get(event.job)
+    if job is None:
+        return Refusal(Reason.UNKNOWN_JOB, f'no job is named "{event.job}", or it has finished')
+    if event.uid is not None and event.uid != job.uid:
+        return Refusal(Reason.UNKNOWN_JOB, f'the name "{event.job}" now belongs to uid {job.uid}, not {event.uid}')
+    if isinstance(event, facts.JobUpdated) and event.held is not None and job.phase is not Phase.WAITING:
+        return Refusal(Reason.NOT_WAITING, f'"{job.name}" is {job.phase}; only a waiting job can be held or released')
+    return None
+
+
+def _new_node(state: State, event: facts.NodeSet) -> Refusal | None:
+    if event.node not in state.nodes and len(state.nodes) >= limits.NODES:
+        return _full(limits.NODES, "nodes")
+    if len(state.lanes.names) - len(CORE) + len(state.lanes.unknown(event.resources)) > limits.RESOURCE_NAMES:
+        return _full(limits.RESOURCE_NAMES, "resource names beside cpu, memory and gpu")
+    return None
+
+
+def _node(state: State, event: facts.NodeCordoned | facts.NodeUncordoned | facts.NodeRemoved) -> Refusal | None:
+    if event.node in state.nodes or _has_lapsed(state, event.node):
+        return None
+    return Refusal(Reason.UNKNOWN_NODE, f'no node is named "{event.node}"')
+
+
+def _heartbeat(state: State, event: facts.NodeHeartbeat) -> Refusal | None:
+    if event.node in state.nodes:
+        return None
+    if _has_lapsed(state, event.node):
+        return Refusal(Reason.LEASE_EXPIRED, f'the lease of "{event.node}" has ended; send node.set to return')
+    return Refusal(Reason.UNKNOWN_NODE, f'no node is named "{event.node}"')
+
+
+def _queue(state: State, event: facts.QueueSet) -> Refusal | None:
+    queue = state.queues.get(event.queue)
+    if queue is None and len(state.queues) >= limits.QUEUES:
+        return _full(limits.QUEUES, "queues")
+    if event.parent is None:
+        return None
+    parent = state.queues.get(event.parent)
+    if event.parent == event.queue or (parent and queue in parent.path):
+        return Refusal(Reason.QUEUE_CYCLE, f'"{event.queue}" would be its own ancestor under "{event.parent}"')
+    if parent is None:
+        return Refusal(Reason.UNKNOWN_QUEUE, f'the parent "{event.parent}" is not a queue; set it first')
+    if parent.held and not parent.children:
+        return Refusal(Reason.QUEUE_IN_USE, f'the parent "{parent.name}" has running jobs, and only leaves may')
+    height = max(len(below.path) - len(queue.path) for below in queue.subtree()) if queue else 0
+    if len(parent.path) + 1 + height > limits.QUEUE_DEPTH:
+        return _full(limits.QUEUE_DEPTH, "levels of queues")
+    return None
+
+
+def _queue_removal(state: State, event: facts.QueueRemoved) -> Refusal | None:
+    queue = state.queues.get(event.queue)
+    if queue is None:
+        return Refusal(Reason.UNKNOWN_QUEUE, f'no queue is named "{event.queue}"')
+    if queue.children:
+        return Refusal(Reason.QUEUE_IN_USE, f'"{queue.name}" has children, such as "{min(queue.children)}"')
+    if jobs := state.jobs_by_queue[queue.name]:
+        return Refusal(Reason.QUEUE_IN_USE, f'"{queue.name}" has unfinished jobs ({jobs}); wait for or cancel them')
+    return None
+
+
+def _has_lapsed(state: State, name: str) -> bool:
+    return name in state.absent_nodes and state.absent_nodes[name].lapsed
+
+
+def _full(limit: int, what: str) -> Refusal:
+    return Refusal(Reason.TOO_LARGE, f"the cluster would pass its limit of {limit:,} {what}")
+
+
+_CHECKS: dict[type[facts.Event], Callable[[State, Any], Refusal | None]] = {
+    facts.JobSubmitted: _submission,
+    facts.JobUpdated: _job,
+    facts.JobCancelled: _job,
+    facts.NodeSet: _new_node,
+    facts.NodeCordoned: _node,
+    facts.NodeUncordoned: _node,
+    facts.NodeRemoved: _node,
+    facts.NodeHeartbeat: _heartbeat,
+    facts.QueueSet: _queue,
+    facts.QueueRemoved: _queue_removal,
+}

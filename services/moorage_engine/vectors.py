@@ -1,0 +1,122 @@
+"""Resources as vectors of integers, each packed into one Python int.
+
+Resource number i has the lane of bits from `i * WIDTH`, and the vector is the sum of `amount << i * WIDTH`. So `+`,
+`-` and `* n` act on every lane at once, a new resource changes no vector, and a comparison of all lanes is an addition
+and a mask. A lane may be negative, as on a node that shrank under its tasks. Only this module knows the packing.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from moorage_schemas import limits
+
+Vector = int
+
+WIDTH = 96
+UNLIMITED = 1 << (WIDTH - 3)  # above any sum that the limits allow, and far from the lane's top bit
+_TOP = 1 << (WIDTH - 1)
+_LANE = (1 << WIDTH) - 1
+
+# Every task takes one slot, which bounds the tasks on a node whatever else they ask for. No resource has this name.
+SLOTS = ""
+# The lanes that nodes are sorted by, least significant first.
+CORE = (SLOTS, "memory", "cpu", "gpu")
+_CORE_MASK = (1 << len(CORE) * WIDTH) - 1
+
+# _TOPS[n] has the top bit of the first n lanes. Added to a vector, it leaves that bit set where the lane is >= 0.
+_TOPS = [_TOP * ((1 << lanes * WIDTH) - 1) // _LANE for lanes in range(limits.RESOURCE_NAMES + len(CORE) + 2)]
+_CORE_TOPS = _TOPS[len(CORE)]
+
+
+def _lanes_in(vector: Vector) -> int:
+    return vector.bit_length() // WIDTH + 1
+
+
+def amounts_in(vector: Vector) -> Iterator[tuple[int, int]]:
+    """Each lane that is not zero, with its amount."""
+    lanes = _lanes_in(vector)
+    raised = vector + _TOPS[lanes]
+    for lane in range(lanes):
+        if amount := (raised >> lane * WIDTH & _LANE) - _TOP:
+            yield lane, amount
+
+
+def least(one: Vector, other: Vector) -> Vector:
+    """The smaller amount in each lane."""
+    tops = _TOPS[max(one.bit_length(), other.bit_length()) // WIDTH + 1]
+    raised_gap = one - other + tops
+    not_smaller = raised_gap & tops
+    return one - (raised_gap & (not_smaller - (not_smaller >> WIDTH - 1)))
+
+
+def core_of(room: Vector) -> Vector:
+    """The core lanes, none below zero. As plain ints, these sort by GPUs, then CPUs, then memory."""
+    if (room + _CORE_TOPS) & _CORE_TOPS != _CORE_TOPS:
+        room -= least(room, 0)
+    return room & _CORE_MASK
+
+
+class Ask:
+    """A vector that is to be fitted into room. What it does not ask for plays no part, even if that is overdrawn."""
+
+    __slots__ = ("_amounts", "_guard", "_offset", "_tops", "core", "vector")
+
+    def __init__(self, vector: Vector) -> None:
+        self.vector = vector
+        self.core = vector & _CORE_MASK
+        self._amounts = [(lane * WIDTH, amount) for lane, amount in amounts_in(vector)]
+        self._tops = _TOPS[_lanes_in(vector)]
+        self._guard = sum(_TOP << shift for shift, _ in self._amounts)
+        self._offset = self._tops - vector
+
+    def fits(self, room: Vector) -> bool:
+        return (room + self._offset) & self._guard == self._guard
+
+    def times(self, room: Vector, most: int) -> int:
+        """How often it fits, up to `most`."""
+        if (room + self._offset) & self._guard != self._guard:
+            return 0
+        if most > 1:
+            raised = room + self._tops
+            for shift, amount in self._amounts:
+                most = min(most, ((raised >> shift & _LANE) - _TOP) // amount)
+        return most
+
+    def shortfall(self, room: Vector, count: int) -> int:
+        """How much `count` of it lack in the room, in millionths of one, by the resource that lacks most."""
+        raised = room + self._tops
+        lacking = (
+            count * 10**6 - ((raised >> shift & _LANE) - _TOP) * 10**6 // amount for shift, amount in self._amounts
+        )
+        return max(0, *lacking)
+
+    def next_core(self, core: Vector) -> Vector:
+        """`core` if it has enough in the core lanes. Else a greater one, such that nothing in between has enough."""
+        end = (self._guard & _CORE_TOPS & ~(core + self._offset)).bit_length()
+        return core >> end << end | self.core & (1 << end) - 1
+
+
+class Lanes:
+    """Which resource has which lane. Only nodes add names, so that no submitter can use them up."""
+
+    __slots__ = ("_numbers", "names")
+
+    def __init__(self) -> None:
+        self.names = list(CORE)
+        self._numbers = {name: lane for lane, name in enumerate(CORE)}
+
+    def unknown(self, amounts: Mapping[str, int]) -> list[str]:
+        return [name for name, amount in amounts.items() if amount and name not in self._numbers]
+
+    def add(self, name: str) -> None:
+        self._numbers[name] = len(self.names)
+        self.names.append(name)
+
+    def vector(self, amounts: Mapping[str, int], slots: int = 0) -> Vector:
+        return slots + sum(amount << self._numbers[name] * WIDTH for name, amount in amounts.items() if amount)
+
+    def limit(self, amounts: Mapping[str, int]) -> Vector:
+        """A resource that is not named is unlimited."""
+        return self.vector({name: amounts.get(name, UNLIMITED) for name in self.names})
+
+    def amounts(self, vector: Vector) -> dict[str, int]:
+        return {self.names[lane]: amount for lane, amount in amounts_in(vector) if lane}

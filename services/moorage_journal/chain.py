@@ -1,0 +1,117 @@
+"""The journal's records and their hash chain. `docs/journal.md` describes the format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import orjson
+
+from moorage_schemas import limits
+from moorage_schemas.values import held, written
+
+FORMAT = 1
+FIRST_HASH = "0" * 64
+
+_HASH_OPENS = b',"hash":"'
+_SEAL_BYTES = len(_HASH_OPENS) + 64 + len(b'"}')
+
+
+class JournalError(Exception):
+    def __init__(self, step: int, cause: str) -> None:
+        super().__init__(f"step {step} of the journal: {cause}")
+        self.step = step
+        self.cause = cause
+
+
+class StoredStep(NamedTuple):
+    number: int
+    time: int
+    rules: int
+    offsets: dict[str, int]
+    facts: list[dict[str, Any]]
+
+
+class Chain:
+    """The end of a journal, which is extended by reading a record or by writing a step."""
+
+    def __init__(self) -> None:
+        self.step = 0
+        self.time = 0
+        self.head = FIRST_HASH
+        self._facts: list[dict[str, Any]] | None = None  # of a step whose last record has yet to be read
+
+    def write(self, time: int, rules: int, offsets: Mapping[str, int], facts: Sequence[bytes]) -> list[bytes]:
+        self.step += 1
+        self.time = time
+        frame = {"format": FORMAT, "step": self.step, "time": written(time), "rules": rules, "offsets": offsets}
+        opening = orjson.dumps(frame)[:-1]
+        parts = list(_in_parts(facts))
+        records = []
+        for part in parts:
+            body = b'%b%b,"facts":[%b]' % (opening, b"" if part is parts[-1] else b',"more":true', b",".join(part))
+            self.head = self._hash_of(body)
+            records.append(b'%b%b%b"}' % (body, _HASH_OPENS, self.head.encode()))
+        return records
+
+    def read(self, record: bytes) -> StoredStep | None:
+        """Returns the step, if this record is its last."""
+        number = self.step + 1
+        head = self._hash_of(record[:-_SEAL_BYTES])
+        if record[-_SEAL_BYTES:] != b'%b%b"}' % (_HASH_OPENS, head.encode()):
+            raise JournalError(number, _why_unsealed(record, number))
+        try:
+            data = orjson.loads(record)
+            if data["format"] != FORMAT:
+                raise JournalError(number, _other_format(data["format"]))
+            stored = StoredStep(data["step"], held(data["time"]), data["rules"], dict(data["offsets"]), data["facts"])
+            facts = [*(self._facts or ()), *stored.facts]
+        except (ValueError, KeyError, TypeError) as error:
+            raise JournalError(number, f"its record is not in the journal's format ({error!r})") from None
+        if stored.number != number:
+            raise JournalError(number, f"its record says that it is step {stored.number}")
+        if stored.time < self.time:
+            raise JournalError(number, "its time is before that of the step before it")
+        self.head = head
+        if data.get("more"):
+            self._facts = facts
+            return None
+        self.step, self.time, self._facts = number, stored.time, None
+        return stored._replace(facts=facts)
+
+    def expect_end(self) -> None:
+        if self._facts is not None:
+            raise JournalError(self.step + 1, "the journal ends in the middle of it")
+
+    def _hash_of(self, body: bytes) -> str:
+        digest = sha256(self.head.encode())
+        digest.update(body)
+        return digest.hexdigest()
+
+
+def _in_parts(facts: Sequence[bytes]) -> Iterator[list[bytes]]:
+    part: list[bytes] = []
+    size = 0
+    for fact in facts:
+        if part and size + len(fact) > limits.DECISION_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(fact)
+        size += len(fact) + 1
+    yield part
+
+
+def _why_unsealed(record: bytes, number: int) -> str:
+    try:
+        data = orjson.loads(record)
+        version, step = data["format"], data["step"]
+    except (ValueError, KeyError, TypeError):
+        return "its record is damaged or cut short, or this is not a journal"
+    if version != FORMAT:
+        return f"its record is damaged, or {_other_format(version)}"
+    if step != number:
+        return f"it is missing or damaged: the record in its place says that it is step {step}"
+    return "its record does not match its hash, so it was changed or damaged"
+
+
+def _other_format(version: object) -> str:
+    return f"it has format {version}, and this release reads format {FORMAT}; use a newer release"

@@ -1,0 +1,89 @@
+"""Facts as JSON. A decision is the same bytes in the journal and on the decisions topic."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+import orjson
+
+from moorage_engine import facts
+from moorage_schemas.values import held, written
+
+DECISION_VERSION = 1
+
+Convert = Callable[[Any], Any]
+
+
+class _Conversion(NamedTuple):
+    write: Convert
+    read: Convert
+
+
+def encode(fact: facts.Fact, step: int, time: int) -> bytes:
+    data: dict[str, Any] = {"type": fact.type}
+    if isinstance(fact, facts.Decision):
+        data = {"type": fact.type, "v": DECISION_VERSION, "seq": fact.seq, "step": step, "time": written(time)}
+    data.update(_of_class(type(fact)).write(fact))
+    return orjson.dumps(data)
+
+
+def decode(data: dict[str, Any]) -> facts.Fact:
+    """Uses up `data`. A type or a field that is not known raises, since to pass over it would misread the journal."""
+    name = data.pop("type")
+    if name not in facts.FACTS:
+        raise ValueError(f'the type "{name}" is not known')
+    kind = facts.FACTS[name]
+    if issubclass(kind, facts.Decision):
+        del data["v"], data["step"], data["time"]
+    fact: facts.Fact = _of_class(kind).read(data)
+    return fact
+
+
+def _of_type(hint: Any) -> _Conversion | None:
+    """None if a value is written as it is held."""
+    if hint == facts.Thousandths:
+        return _Conversion(written, held)
+    if hint == facts.JsonText:
+        return _Conversion(orjson.Fragment, lambda value: orjson.dumps(value).decode())
+    if dataclasses.is_dataclass(hint):
+        return _of_class(hint)
+    origin, arguments = get_origin(hint), [argument for argument in get_args(hint) if argument is not NoneType]
+    inner = _of_type(arguments[-1]) if arguments else None
+    if inner is None or origin in (Union, UnionType):
+        return inner
+    return _Conversion(*map(_each_item if origin is list else _each_value, inner))
+
+
+def _each_item(convert: Convert) -> Convert:
+    return lambda items: [convert(item) for item in items]
+
+
+def _each_value(convert: Convert) -> Convert:
+    return lambda values: {key: convert(value) for key, value in values.items()}
+
+
+@cache
+def _of_class(kind: Any) -> _Conversion:
+    hints = get_type_hints(kind, include_extras=True)
+    fields = [(field.name, field.default is None, _of_type(hints[field.name])) for field in dataclasses.fields(kind)]
+    converted = [(name, conversion.read) for name, _, conversion in fields if conversion]
+
+    def write(value: Any) -> dict[str, Any]:
+        data = {}
+        for name, optional, conversion in fields:
+            field = getattr(value, name)
+            if field is not None:
+                data[name] = conversion.write(field) if conversion else field
+            elif not optional:
+                data[name] = None
+        return data
+
+    def read(data: dict[str, Any]) -> Any:
+        for name, convert in converted:
+            if (field := data.get(name)) is not None:
+                data[name] = convert(field)
+        return kind(**data)
+
+    return _Conversion(write, read)

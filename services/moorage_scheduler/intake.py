@@ -1,0 +1,74 @@
+"""From an input record to a fact with its defaults filled in, or to the rejection that is recorded in its place."""
+
+from typing import Any
+
+import orjson
+
+from moorage_engine import facts, sizes
+from moorage_journal.codec import decode
+from moorage_schemas import events, limits
+from moorage_schemas.parsing import InvalidEvent, parse_event
+from moorage_schemas.reasons import Reason
+from moorage_schemas.topics import topic_of
+from moorage_schemas.values import held
+
+MAIN_GROUP = "main"
+
+
+def intake(record: bytes, source: facts.Source) -> facts.Event | facts.Reject:
+    try:
+        event = parse_event(record)
+        if source.topic is not None and source.topic != (topic := topic_of(event.type)):
+            message = f'{event.type} belongs on the topic "{topic}", not on "{source.topic}"'
+            raise InvalidEvent(Reason.WRONG_TOPIC, message, vars(event))
+        return _submission(event) if isinstance(event, events.JobSubmitted) else _as_it_is(event)
+    except InvalidEvent as error:
+        return facts.Reject(
+            reason=error.reason, source=source, message=error.message, id=error.id, job=error.job, node=error.node
+        )
+
+
+def _as_it_is(event: events.Event) -> facts.Event:
+    data = dict(vars(event))
+    del data["v"]
+    fact = decode(data)
+    assert isinstance(fact, facts.Event)
+    return fact
+
+
+def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
+    if event.groups is None:
+        groups = [_group(MAIN_GROUP, event, event.run)]
+    else:
+        groups = [_group(group.name, group, event.run | group.run) for group in event.groups]
+    job = facts.JobSubmitted(
+        id=event.id,
+        by=event.by,
+        time=None if event.time is None else held(event.time),
+        job=event.job,
+        queue=event.queue,
+        user=event.user,
+        priority=event.priority,
+        held=event.held,
+        time_limit=None if event.time_limit is None else held(event.time_limit),
+        grace=held(event.grace),
+        retries=event.retries,
+        groups=groups,
+        labels=_json_text(event.labels),
+    )
+    if (size := sizes.of_job(job)) > limits.DECISION_BYTES:
+        message = (
+            f"the job is too large: a decision about it could take {size:,} bytes, and the limit is "
+            f"{limits.DECISION_BYTES:,}; use fewer tasks, shorter names or a smaller run"
+        )
+        raise InvalidEvent(Reason.TOO_LARGE, message, vars(event))
+    return job
+
+
+def _group(name: str, tasks: events.Tasks, run: dict[str, Any]) -> facts.Group:
+    resources = {resource: held(amount) for resource, amount in tasks.resources.items()}
+    return facts.Group(name, resources, tasks.count, tasks.selector, tasks.tolerations, _json_text(run))
+
+
+def _json_text(value: dict[str, Any]) -> str:
+    return orjson.dumps(value).decode() if value else "{}"
