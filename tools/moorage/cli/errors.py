@@ -84,6 +84,7 @@ _STATUS_OF_ERRORS = (
     ("moorage_log.interface", "LogError", Status.FAILED),
     ("moorage_journal.chain", "JournalError", Status.FAILED),
     ("moorage_simulator.text", "UnreadableInput", Status.USAGE),
+    ("moorage_executor.errors", "BadNode", Status.USAGE),
     ("moorage_executor.errors", "ExecutorError", Status.FAILED),
     ("moorage.client.errors", "NoAnswer", Status.NO_ANSWER),
     ("moorage.client.errors", "ClientError", Status.FAILED),

@@ -1,0 +1,45 @@
+"""What the reconciler asks of a way to run tasks."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from moorage_schemas.decisions import Assignment
+
+
+class Ending(NamedTuple):
+    outcome: Literal["succeeded", "failed", "stopped"]
+    exit_code: int | None = None
+    message: str | None = None
+
+
+class Launched(NamedTuple):
+    """A task that was launched once, and must never be launched again."""
+
+    id: int
+    job: str
+    uid: int
+    grace: float
+    ending: Ending | None = None  # None while it may be alive
+
+
+class Observer(Protocol):
+    def started(self, task: Launched) -> None: ...
+
+    def ended(self, task: Launched) -> None:
+        """Nothing of the task is left, so its room is free. One that could not start ends without having started."""
+
+
+class Backend(Protocol):
+    def open(self, origin: str, observer: Observer) -> list[Launched]:
+        """Become the node's only executor, and return what earlier ones launched under this origin."""
+
+    async def launch(self, tasks: Sequence[Assignment]) -> None:
+        """Record the tasks durably, and then start them. The observer hears of each before this returns."""
+
+    def stop(self, task: int, grace: float) -> None:
+        """Ask a task to end, and end it after `grace` seconds. A repeat can only bring that moment forward."""
+
+    def retain(self, tasks: Collection[int]) -> None:
+        """Forget all other tasks: the scheduler will not list them again."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,42 @@
+"""Where things are in the state folder.
+
+    ORIGIN/nodes/NODE.lock      held by the node's executor
+    ORIGIN/nodes/NODE.jsonl     its ledger
+    ORIGIN/logs/TASK-MARK.log   a task's output
+
+No name that a submitter chose is part of a path.
+"""
+
+import hashlib
+from pathlib import Path
+
+import platformdirs
+
+
+def default_state_dir() -> Path:
+    return platformdirs.user_state_path("moorage", appauthor=False) / "executor"
+
+
+class Folder:
+    def __init__(self, state_dir: Path, origin: str) -> None:
+        self.state_dir = state_dir
+        self.nodes = state_dir / origin / "nodes"
+        self.logs = state_dir / origin / "logs"
+
+    def create(self) -> None:
+        # What tasks print may be private. A folder that exists keeps the mode that its owner gave it.
+        self.state_dir.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.state_dir.mkdir(mode=0o700, exist_ok=True)
+        self.nodes.mkdir(parents=True, exist_ok=True)
+        self.logs.mkdir(exist_ok=True)
+
+    def lock(self, node: str) -> Path:
+        return self.nodes / f"{node}.lock"
+
+    def ledger(self, node: str) -> Path:
+        return self.nodes / f"{node}.jsonl"
+
+    def log(self, task: int, job: str, uid: int) -> Path:
+        # Copies of one log share their origin, and give the same task ids to different jobs.
+        mark = hashlib.sha256(f"{uid} {job}".encode()).hexdigest()[:8]
+        return self.logs / f"{task}-{mark}.log"

@@ -1,0 +1,111 @@
+"""Finding and signalling a task's processes, and nobody else's."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+from moorage_executor.process.invocation import LOG_VARIABLE
+from moorage_executor.process.ledger import Leader
+
+
+def leader_of(pid: int) -> Leader | None:
+    """None if no process has this pid."""
+    with suppress(OSError, psutil.Error):
+        if boot := _boot_id():
+            # Clock ticks since boot: unlike psutil's time of creation, they do not move when the clock is set.
+            ticks = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
+            return Leader(pid, f"{boot}+{ticks}")
+        return Leader(pid, repr(psutil.Process(pid).create_time()))
+    return None
+
+
+def groups_left_by(leader: Leader | None, log: Path) -> set[int]:
+    """The process groups that are left of a task which an earlier executor launched.
+
+    The pid may have passed to a stranger, so it counts only with its time of birth, or with the task's mark in the
+    environment of a member. There is no pid if that executor died in the moment of the launch.
+    """
+    if leader is not None and leader_of(leader.pid) == leader:
+        return {leader.pid}
+    groups = set()
+    for group, process in _processes(leader.pid if leader else None):
+        with suppress(psutil.Error):
+            if process.environ().get(LOG_VARIABLE) == str(log):
+                groups.add(group)
+    return groups - {os.getpgrp()}
+
+
+def is_empty(group: int) -> bool:
+    try:
+        os.killpg(group, 0)
+    except ProcessLookupError:
+        return True
+    except PermissionError:
+        pass
+    # Zombies hold no room, and where nothing reaps orphans, as in many containers, they stay for ever.
+    return not any(_runs(process) for _, process in _processes(group))
+
+
+def ask_to_end(group: int) -> None:
+    _signal(group, signal.SIGTERM)
+    _signal(group, signal.SIGCONT)  # A suspended process cannot act on the request.
+
+
+def kill(group: int) -> None:
+    # A launcher such as torchrun gives its workers groups of their own, and once killed it cannot end them.
+    descendants = []
+    for _, process in _processes(group):
+        with suppress(psutil.Error):
+            if _group_of(process.ppid()) != group:
+                descendants += process.children(recursive=True)
+    _signal(group, signal.SIGKILL)
+    for process in descendants:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def reap_orphans(group: int) -> None:
+    """They are ours when the executor is the first process of a container. The leader must have been reaped."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-group, os.WNOHANG)[0]:
+            pass
+
+
+def _signal(group: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+def _processes(group: int | None) -> Iterator[tuple[int, psutil.Process]]:
+    """The members of a group, or without one all processes, each with its group."""
+    for pid in psutil.pids():
+        if pid and (found := _group_of(pid)) and group in (None, found):
+            with suppress(psutil.Error):
+                yield found, psutil.Process(pid)
+
+
+def _group_of(pid: int) -> int | None:
+    try:
+        return os.getpgid(pid)
+    except OSError:
+        return None
+
+
+def _runs(process: psutil.Process) -> bool:
+    try:
+        # A process whose first thread has ended looks like a zombie while its other threads run.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+@cache
+def _boot_id() -> str | None:
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    return None

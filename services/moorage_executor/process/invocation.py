@@ -1,0 +1,102 @@
+"""From a task to the command, folder and environment of its process."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from moorage_schemas.decisions import Assignment
+from moorage_schemas.values import shown
+
+LOG_VARIABLE = "MOORAGE_TASK_LOG"  # No two tasks share its value, so it also marks a task's processes.
+
+
+class CannotRun(Exception):
+    """The task fails before it has a process."""
+
+    def __init__(self, message: str, exit_code: int | None = None) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+class Invocation(NamedTuple):
+    arguments: list[str]
+    workdir: str | None
+    environment: dict[str, str]
+
+
+def invocation_of(task: Assignment, inherited: Mapping[str, str], gpus: Sequence[str], log: Path) -> Invocation:
+    """`gpus` has what CUDA calls each of the node's devices."""
+    if task.run.get("secrets"):
+        raise CannotRun("run.secrets is not supported yet; have the command read the secret from a file on the node")
+    arguments = _arguments(task.run.get("command"))
+    workdir = _workdir(task.run.get("workdir"))
+    environment = {**inherited, **({"PWD": workdir} if workdir else {}), **_variables(task.run.get("env"))}
+    return Invocation(arguments, workdir, environment | _task_variables(task, gpus) | {LOG_VARIABLE: str(log)})
+
+
+def _task_variables(task: Assignment, gpus: Sequence[str]) -> dict[str, str]:
+    groups = list(task.counts)
+    rank = sum(task.counts[group] for group in groups[: groups.index(task.group)]) + task.rank
+    size = sum(task.counts.values())
+    if missing := [device for device in task.devices or () if device >= len(gpus)]:
+        raise CannotRun(f"the task was given GPU {missing[0]}, but the executor of {task.node} has {len(gpus)} GPUs")
+    variables = {
+        "MOORAGE_JOB": task.job,
+        "MOORAGE_ATTEMPT": task.attempt,
+        "MOORAGE_GROUP": task.group,
+        "MOORAGE_RANK": task.rank,
+        "MOORAGE_COUNT": task.counts[task.group],
+        "MOORAGE_TASK": task.id,
+        "MOORAGE_NODE": task.node,
+        "CUDA_VISIBLE_DEVICES": ",".join(gpus[device] for device in task.devices or ()),
+        "MASTER_ADDR": task.leader,
+        "MASTER_PORT": task.port,
+        "RANK": rank,
+        "WORLD_SIZE": size,
+        "PET_MASTER_ADDR": task.leader,
+        "PET_MASTER_PORT": task.port,
+        "PET_NODE_RANK": rank,
+        "PET_NNODES": size,
+    }
+    return {name: str(value) for name, value in variables.items()}
+
+
+def _arguments(command: object) -> list[str]:
+    if command is None or command in ("", [], [""]):
+        raise CannotRun('the job has no run.command; give one, like ["python", "train.py"]')
+    if isinstance(command, str):
+        return ["/bin/sh", "-c", _text(command, "run.command")]
+    if not isinstance(command, list):
+        raise CannotRun(f"run.command must be a list or a string, not {shown(command)}")
+    return [_text(word, f"run.command[{place}]") for place, word in enumerate(command)]
+
+
+def _variables(env: object) -> dict[str, str]:
+    if env is None:
+        return {}
+    if not isinstance(env, dict):
+        raise CannotRun(f"run.env must map names to values, not be {shown(env)}")
+    if bad := [name for name in env if not name or "=" in name or "\0" in name]:
+        raise CannotRun(f"run.env: {shown(bad[0])} cannot name a variable")
+    return {name: _text(value, f"run.env[{shown(name)}]") for name, value in env.items()}
+
+
+def _workdir(workdir: object) -> str | None:
+    if workdir is None or workdir == "":
+        return None
+    folder = os.path.abspath(_text(workdir, "run.workdir"))  # noqa: PTH100 - Links stay as the user wrote them.
+    if not os.path.isdir(folder) or not os.access(folder, os.X_OK):  # noqa: PTH112 - Path raises on too long a name.
+        raise CannotRun(f"run.workdir {folder[:1000]} is not a folder that can be entered on this node")
+    return folder
+
+
+def _text(value: object, place: str) -> str:
+    """YAML makes a number of the 5 in `[sleep, 5]`, and a boolean of `DEBUG: true`; their writers mean the text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str | int | float):
+        raise CannotRun(f"{place} must be text, not {shown(value)}")
+    if "\0" in str(value):
+        raise CannotRun(f"{place} holds a NUL character")
+    return str(value)

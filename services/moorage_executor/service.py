@@ -1,0 +1,231 @@
+"""One node's executor: it joins the cluster, keeps its lease, obeys the decisions, and leaves."""
+
+import asyncio
+import uuid
+from collections.abc import Coroutine
+from contextlib import suppress
+from enum import Enum, auto
+from typing import Any, NoReturn
+
+import structlog
+
+from moorage_executor.backend import Backend
+from moorage_executor.errors import ExecutorError
+from moorage_executor.orders import Absent, Answer, Order, OrderReader, Start, Stop
+from moorage_executor.origin import read_origin
+from moorage_executor.outbox import Outbox
+from moorage_executor.reconciler import Reconciler
+from moorage_log.interface import Log, Unreachable
+from moorage_schemas.decisions import Assignments
+from moorage_schemas.events import NodeSet
+from moorage_schemas.reasons import LEASE_RELEASED
+from moorage_schemas.topics import Topic
+
+_BEATS_PER_LEASE = 3
+_POLL_SECONDS = 1.0
+_SYNC_AFTER_TASKS = 10_000  # bounds the record of ended tasks
+_STORE_FAREWELL_SECONDS = 5.0
+_HEAR_FAREWELL_SECONDS = 2.0
+
+logger = structlog.get_logger("moorage.executor")
+
+
+class Phase(Enum):
+    OUTSIDE = auto()  # not announced yet, or removed
+    JOINING = auto()  # Until node.set is answered, decisions answer events of the node's past.
+    SYNCING = auto()  # Until the assignments come, they will cover whatever is decided.
+    SERVING = auto()
+    LEAVING = auto()
+
+
+class Executor:
+    def __init__(self, log: Log, node: NodeSet, backend: Backend) -> None:
+        self._log = log
+        self._node = node
+        self._backend = backend
+        self._outbox = Outbox(log)
+        self._orders = OrderReader(node.node)
+        self._reconciler = Reconciler(backend, self._outbox)
+        self._phase = Phase.OUTSIDE
+        self._claimed = False
+        self._position = 0
+        self._parts: list[Assignments] = []
+        self._sync_asked = False
+        self.ready = asyncio.Event()
+        """Set once the node has had its first assignments."""
+
+    async def claim(self, wait: bool = False) -> bool:
+        """Become the node's only executor, or raise. False while the log is blank: there is nothing to claim yet."""
+        if not self._claimed and (origin := await read_origin(self._log, wait)):
+            self._reconciler.open(origin)
+            self._claimed = True
+        return self._claimed
+
+    async def run(self, stop: asyncio.Event, hurry: asyncio.Event) -> None:
+        """Serve until `stop`, and then stop the tasks: with their grace, or at once after `hurry`."""
+        try:
+            await self.claim()
+            storing = asyncio.create_task(self._outbox.run())
+            beating = asyncio.create_task(self._beat())
+            try:
+                await _until_first(self._serve(), stop.wait(), _outcome_of(storing))
+            finally:
+                try:
+                    await self._vacate(hurry)
+                    beating.cancel()
+                    if self._claimed or stop.is_set():  # A refused executor must not remove the node of the other.
+                        await self._leave(storing)
+                finally:
+                    for task in storing, beating:
+                        task.cancel()
+                    await asyncio.gather(storing, beating, return_exceptions=True)
+        finally:
+            self._backend.close()
+
+    async def _serve(self) -> NoReturn:
+        if not self._claimed:
+            # The journal of a blank log begins with its first event.
+            self._announce()
+            await self.claim(wait=True)
+        self._position = await self._log.end(Topic.DECISIONS)
+        self._join()
+        await self._follow()
+
+    async def _follow(self) -> NoReturn:
+        reachable = True
+        while True:
+            try:
+                reader = await self._log.reader(Topic.DECISIONS, self._position)
+                try:
+                    while True:
+                        records = await reader.read(_POLL_SECONDS)
+                        self._position, reachable = reader.position, True
+                        for record in records:
+                            for order in self._orders.read(record.value):
+                                await self._obey(order)
+                        await self._reconciler.launch_due()
+                        if self._reconciler.remembered >= _SYNC_AFTER_TASKS and self._phase is Phase.SERVING:
+                            self._ask_for_assignments()
+                finally:
+                    await reader.close()
+            except Unreachable as error:
+                if reachable:
+                    logger.warning("cannot read decisions; tasks run on", cause=str(error))
+                reachable = False
+                await asyncio.sleep(_POLL_SECONDS)
+
+    async def _obey(self, order: Order) -> None:
+        match self._phase, order:
+            case Phase.JOINING, Answer(refusal=None):
+                self._phase = Phase.SYNCING
+            case Phase.JOINING, Answer(refusal):
+                self._phase = Phase.OUTSIDE
+                raise ExecutorError(f"the scheduler rejected the node {self._node.node}: {refusal}")
+            case Phase.LEAVING, Answer():
+                raise _Left
+            case Phase.SYNCING | Phase.SERVING, Assignments() as part:
+                await self._take(part)
+            case Phase.SYNCING | Phase.SERVING, Absent(lease_expired):
+                await self._handle_absence(lease_expired)
+            case Phase.SERVING, Start(tasks):
+                self._reconciler.start(tasks)
+            case Phase.SERVING, Stop(tasks, grace):
+                self._reconciler.stop(tasks, grace)
+
+    async def _take(self, part: Assignments) -> None:
+        self._parts.append(part)
+        if part.more:
+            return
+        parts, self._parts, self._sync_asked = self._parts, [], False
+        await self._reconciler.assign(
+            [task for part in parts for task in part.tasks], [task for part in parts for task in part.stopping]
+        )
+        if self._phase is Phase.SYNCING:
+            logger.info("node joined", node=self._node.node, resources=self._node.resources, address=self._node.address)
+            self._phase = Phase.SERVING
+            self.ready.set()
+
+    async def _handle_absence(self, lease_expired: bool) -> None:
+        self._phase = Phase.OUTSIDE
+        if lease_expired:
+            logger.warning("the node's lease has lapsed; stopping its tasks, to join again", node=self._node.node)
+        else:
+            logger.warning("the node was removed; restart the executor to bring it back", node=self._node.node)
+        await self._reconciler.vacate()
+        if lease_expired:
+            self._join()
+
+    def _announce(self) -> None:
+        self._send_and_expect_answer({"type": "node.set"} | self._node.model_dump(exclude_unset=True))
+        self._phase = Phase.JOINING
+
+    def _join(self) -> None:
+        self._announce()
+        self._parts, self._sync_asked = [], False
+        self._ask_for_assignments()
+
+    def _ask_for_assignments(self) -> None:
+        if not self._sync_asked:
+            self._outbox.send({"type": "node.sync_requested", "node": self._node.node})
+            self._sync_asked = True
+
+    def _send_and_expect_answer(self, event: dict[str, Any]) -> None:
+        id = str(uuid.uuid4())
+        self._orders.expect_answer(id)
+        self._outbox.send(event | {"id": id, "by": self._node.by})
+
+    async def _beat(self) -> None:
+        said = False
+        while self._node.lease:
+            await asyncio.sleep(self._node.lease / _BEATS_PER_LEASE)
+            if self._phase is not Phase.OUTSIDE:
+                self._outbox.send_once({"type": "node.heartbeat", "node": self._node.node})
+            if self._phase is Phase.JOINING and not self.ready.is_set() and not said:
+                logger.warning("no scheduler has answered yet; waiting for one", log=self._log.address)
+                said = True
+
+    async def _vacate(self, hurry: asyncio.Event) -> None:
+        if self._reconciler.alive:
+            logger.info("stopping tasks; a second signal kills them at once", tasks=self._reconciler.alive)
+            await _until_first(self._reconciler.vacate(), hurry.wait())
+            await self._reconciler.vacate(grace=0)
+
+    async def _leave(self, storing: asyncio.Task[NoReturn]) -> None:
+        if self._phase is Phase.OUTSIDE or storing.done():
+            return
+        was_heard = self._phase is not Phase.JOINING
+        self._phase = Phase.LEAVING
+        self._send_and_expect_answer({"type": "node.removed", "node": self._node.node, "reason": LEASE_RELEASED})
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._outbox.emptied(), _STORE_FAREWELL_SECONDS)
+        if not self._outbox.is_empty:
+            logger.warning("could not store the node's removal; its lease will lapse instead", node=self._node.node)
+            return
+        if was_heard:
+            # A scheduler that is stopped together with us then still records that the jobs wait again.
+            with suppress(TimeoutError, _Left):
+                await asyncio.wait_for(self._follow(), _HEAR_FAREWELL_SECONDS)
+        logger.info("node left", node=self._node.node)
+
+
+class _Left(Exception):
+    """The scheduler has answered the node's removal."""
+
+
+async def _outcome_of(task: asyncio.Task[NoReturn]) -> None:
+    """Raise what the task raises. Cancelling this leaves the task running."""
+    await asyncio.wait([task])
+    task.result()
+
+
+async def _until_first(*work: Coroutine[Any, Any, object]) -> None:
+    """Cancel the others when one ends, and raise what it raised."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()
