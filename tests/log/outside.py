@@ -8,7 +8,7 @@ from tests.waiting import wait_until
 
 class Outsider:
     def __init__(self, address):
-        self.settings = {"bootstrap.servers": address.removeprefix("kafka://")}
+        self.settings = {"bootstrap.servers": address.removeprefix("kafka://"), "log_level": 0}
         self.admin = AdminClient(self.settings)
 
     def topics(self, cluster):

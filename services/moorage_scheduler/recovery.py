@@ -1,0 +1,65 @@
+"""What a new leader does before its first step: read the journal, and find where each input goes on."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
+
+import structlog
+
+from moorage_journal.history import History
+from moorage_log.interface import Log, Record, Unsafe
+from moorage_schemas.topics import INPUTS, Topic
+
+logger = structlog.get_logger()
+
+
+async def read_history(log: Log) -> History:
+    """The predecessor must be fenced already, or the journal could grow after its end was found."""
+    history = History()
+    async with aclosing(_records(log, Topic.JOURNAL)) as journal:
+        async for record in journal:
+            history.take(record.value)
+            await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
+    if history.step == 0:
+        async with aclosing(_records(log, Topic.DECISIONS)) as decisions:
+            if await anext(decisions, None):
+                # Starting afresh would take every input again, and use each seq and task id a second time.
+                raise Unsafe(
+                    f"{log.cluster}.decisions at {log.address} has records, but the journal is empty; "
+                    "restore the journal, or choose another --cluster"
+                )
+    return history
+
+
+async def input_offsets(log: Log, journaled: Mapping[Topic, int]) -> dict[Topic, int]:
+    offsets = {}
+    for topic in INPUTS:
+        name, offset = f"{log.cluster}.{topic}", journaled[topic]
+        start, end = await log.start(topic), await log.end(topic)
+        if offset > end:
+            raise Unsafe(
+                f"{name} at {log.address} ends at offset {end}, but the journal has taken it up to {offset}: "
+                "the topic was deleted or has lost records; restore it, or choose another --cluster"
+            )
+        if offset < start:
+            # Refusing would bring nothing back, and what is gone may be only heartbeats, which are not journaled.
+            logger.error(
+                "inputs lost",
+                topic=name,
+                first_offset=offset,
+                last_offset=start - 1,
+                cause="retention cut them before the journal took them; send again the events that got no answer",
+            )
+        offsets[topic] = max(offset, start)
+    return offsets
+
+
+async def _records(log: Log, topic: Topic) -> AsyncGenerator[Record]:
+    start, end = await log.start(topic), await log.end(topic)
+    reader = await log.reader(topic, start)
+    try:
+        while reader.position < end:
+            for record in await reader.read(1.0):
+                yield record
+    finally:
+        await reader.close()

@@ -1,0 +1,24 @@
+import pytest
+
+from moorage_log.address import open_log
+from tests.log.outside import Outsider
+
+
+@pytest.fixture
+async def log(log_address, cluster):
+    log = open_log(log_address, cluster)
+    yield log
+    await log.close()
+
+
+@pytest.fixture
+async def kafka_log(kafka_address, cluster):
+    log = open_log(kafka_address, cluster)
+    await log.prepare()
+    yield log
+    await log.close()
+
+
+@pytest.fixture
+def outsider(kafka_address):
+    return Outsider(kafka_address)
