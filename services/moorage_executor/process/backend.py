@@ -145,7 +145,7 @@ def _start(invocation: Invocation, log: BinaryIO) -> subprocess.Popen[bytes]:
         )
     except FileNotFoundError:
         program = shown(invocation.arguments[0])
-        hint = "; a list is not split at spaces, and a string is" if " " in invocation.arguments[0] else ""
+        hint = "; give each word by itself, or use sh -c" if " " in invocation.arguments[0] else ""
         raise CannotRun(f"cannot run {program}: no such command on this node{hint}", _NOT_FOUND) from None
     except (OSError, ValueError) as error:  # ValueError: text that the node's locale cannot encode
         cause = error.strerror if isinstance(error, OSError) else error

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from moorage.cli.options import ClusterOption, LogOption
+from moorage.cli import control, decisions, logs, node, policy, publish, services, submit
+from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, LogOption
 
 app = typer.Typer(
     name="moorage",
@@ -27,7 +28,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def moorage(
     log: LogOption = None,
-    cluster: ClusterOption = "moorage",
+    cluster: ClusterOption = DEFAULT_CLUSTER,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -37,3 +38,21 @@ def moorage(
     if log is not None:
         os.environ["MOORAGE_LOG"] = log
     os.environ["MOORAGE_CLUSTER"] = cluster
+
+
+app.command()(services.up)
+app.command()(services.scheduler)
+app.add_typer(services.executor, name="executor")
+
+# What follows the command's first word is the command's, even without `--`.
+app.command(context_settings={"allow_interspersed_args": False})(submit.submit)
+app.command()(publish.publish)
+app.command()(control.cancel)
+app.command()(control.hold)
+app.command()(control.release)
+app.command()(control.wait)
+app.command()(logs.logs)
+app.command()(decisions.decisions)
+
+app.add_typer(node.app, name="node")
+app.add_typer(policy.app, name="policy")

@@ -47,6 +47,15 @@ TimeoutOption = Annotated[float, duration_option("--timeout", "How long to wait 
 JournalOption = Annotated[
     Path | None, typer.Option("--journal", metavar="PATH", help="Read an exported journal instead of the log.")
 ]
+StateDirOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--state-dir",
+        envvar="MOORAGE_STATE_DIR",
+        metavar="FOLDER",
+        help="Where the executor keeps its state and the output of tasks. Default: in your state folder.",
+    ),
+]
 JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="The job's name.")]
 
 

@@ -14,6 +14,6 @@ def send_event(event: dict[str, Any], log: str | None, cluster: str, timeout: fl
 
     async def send() -> "Accept":
         async with AsyncClient(log, cluster, timeout=timeout) as client:
-            return await client.send(event)
+            return await client.send({name: value for name, value in event.items() if value is not None})
 
     return asyncio.run(send())

@@ -1,0 +1,94 @@
+"""Finding a job by its name, staying with it until it ends, and exiting as it did."""
+
+import asyncio
+import shlex
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+
+from moorage.cli.describing import describe_cause
+from moorage.cli.errors import Failure, Status
+from moorage.cli.output import note, print_json
+from moorage.cli.task_output import OutputFiles, Relay
+from moorage.client import AsyncClient, Submission
+from moorage.client.searching import JobSearch, search_jobs
+from moorage_log.interface import Log
+from moorage_schemas.decisions import Admit, Finish, JobDecision, Stop
+from moorage_schemas.values import shown
+
+_PATIENCE_SECONDS = 3.0
+
+
+class FoundJob(NamedTuple):
+    job: Submission
+    outcome: str | None  # None until it has finished
+    last_seq: int  # of the cluster, when the job was looked up
+
+
+async def find_job(log: Log, name: str) -> FoundJob:
+    """The journal also knows a waiting job that no decision has named yet."""
+    from moorage_engine.state import FinishedJob
+    from moorage_journal.sources import history_of
+
+    state = (await history_of(log)).state
+    if (job := state.find(name)) is not None:
+        return FoundJob(Submission(name, job.uid), job.outcome if isinstance(job, FinishedJob) else None, state.seq)
+    await search_jobs(log, [search := JobSearch(name, None)])  # The state remembers only so many finished jobs.
+    if search.finish is None:
+        raise Failure(f"no job is named {shown(name)} in the cluster {log.cluster}; `moorage jobs --all` lists them")
+    return FoundJob(Submission(name, search.finish.uid), search.finish.outcome, search.finish.seq)
+
+
+async def decisions_until_finish(
+    client: AsyncClient, job: Submission, from_seq: int
+) -> AsyncGenerator[JobDecision, None]:
+    async with aclosing(client.decisions(from_seq, job=job.job, follow=True)) as decisions:
+        async for decision in decisions:
+            if isinstance(decision, JobDecision) and decision.uid == job.uid:
+                yield decision
+                if isinstance(decision, Finish):
+                    return
+
+
+async def attend(client: AsyncClient, job: Submission, state_dir: Path | None, show_output: bool) -> Finish:
+    """Stay with a job that was just submitted. Its output goes to standard error."""
+    name = shlex.quote(job.job)
+    hint = asyncio.get_running_loop().call_later(
+        _PATIENCE_SECONDS, note, f"moorage: {name} has not started yet; `moorage jobs` says why"
+    )
+    relay = Relay(OutputFiles(client.log, state_dir), sys.stderr.buffer)
+    try:
+        async with relay.running():
+            async for decision in decisions_until_finish(client, job, job.seq):
+                if isinstance(decision, Admit):
+                    hint.cancel()
+                    if show_output:
+                        await relay.switch_to(decision, decision.start)
+                elif isinstance(decision, Stop) and decision.requeue:
+                    note(f"moorage: {name} was stopped ({decision.reason}), and waits again")
+    except asyncio.CancelledError:
+        note(f"moorage: {name} goes on; `moorage cancel {name}` ends it")
+        raise
+    finally:
+        hint.cancel()
+    if missing := await relay.missing():
+        note(f"moorage: {missing}")
+    assert isinstance(decision, Finish)
+    return decision
+
+
+def exit_as(finish: Finish, json: bool) -> None:
+    """Returns if the job succeeded. Otherwise the status is the failed task's exit code, or 1."""
+    if json:
+        print_json(finish.model_dump(exclude_unset=True))
+    if finish.outcome == "succeeded":
+        return
+    outcome = {"cancelled": "was cancelled", "timed_out": "timed out"}.get(finish.outcome, finish.outcome)
+    cause = f": {describe_cause(finish.cause.model_dump())}" if finish.cause else ""
+    note(f"moorage: {shlex.quote(finish.job)} {outcome}{cause}")
+    code = finish.cause.exit_code if finish.cause and finish.outcome == "failed" else None
+    raise typer.Exit(code if code is not None and 0 < code < 256 else Status.FAILED)

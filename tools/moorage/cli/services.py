@@ -1,0 +1,111 @@
+"""`up`, `scheduler` and `executor process`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from moorage.cli.options import (
+    DEFAULT_CLUSTER,
+    ClusterOption,
+    LogOption,
+    StateDirOption,
+    duration_option,
+    parse_pairs,
+    parse_resources,
+)
+
+if TYPE_CHECKING:
+    from moorage_executor.process.node import NodeOptions
+
+_DEFAULT_LEASE = 30.0
+
+NodeOption = Annotated[str | None, typer.Option("--node", metavar="NAME", help="Default: the machine's name.")]
+ResourcesOption = Annotated[
+    list[str] | None,
+    typer.Option("--resources", metavar="NAME=AMOUNT,...", help="Replaces what is found, name by name: cpu=8,gpu=4."),
+]
+LabelOption = Annotated[list[str] | None, typer.Option("--label", metavar="KEY=VALUE", help="For jobs' selectors.")]
+TaintOption = Annotated[
+    list[str] | None, typer.Option("--taint", metavar="NAME", help="Only jobs that tolerate it run here.")
+]
+AddressOption = Annotated[
+    str | None,
+    typer.Option("--address", metavar="HOST", help="Where other nodes reach this one. Default: as the brokers do."),
+]
+LeaseOption = Annotated[float, duration_option("--lease", "The node counts as lost after this long in silence.")]
+
+executor = typer.Typer(help="Run an executor, which carries out the decisions for its nodes.", no_args_is_help=True)
+
+
+def up(
+    node: NodeOption = None,
+    resources: ResourcesOption = None,
+    label: LabelOption = None,
+    taint: TaintOption = None,
+    address: AddressOption = None,
+    state_dir: StateDirOption = None,
+    lease: LeaseOption = _DEFAULT_LEASE,
+    log: LogOption = None,
+    cluster: ClusterOption = DEFAULT_CLUSTER,
+) -> None:
+    """Run a scheduler and an executor for this machine, until Ctrl-C."""
+    import asyncio
+
+    from moorage.cli.serving import serve_both
+
+    asyncio.run(serve_both(log, cluster, _node_options(node, resources, label, taint, address, state_dir, lease)))
+
+
+def scheduler(log: LogOption = None, cluster: ClusterOption = DEFAULT_CLUSTER) -> None:
+    """Run the scheduler, until Ctrl-C."""
+    import asyncio
+
+    from moorage.cli.serving import serve_scheduler
+
+    asyncio.run(serve_scheduler(log, cluster))
+
+
+@executor.command()
+def process(
+    node: NodeOption = None,
+    resources: ResourcesOption = None,
+    label: LabelOption = None,
+    taint: TaintOption = None,
+    address: AddressOption = None,
+    state_dir: StateDirOption = None,
+    lease: LeaseOption = _DEFAULT_LEASE,
+    log: LogOption = None,
+    cluster: ClusterOption = DEFAULT_CLUSTER,
+) -> None:
+    """Run tasks as processes of this machine, until Ctrl-C.
+
+    It runs whatever is submitted to the cluster, as the user who started it.
+    """
+    import asyncio
+
+    from moorage.cli.serving import serve_executor
+
+    asyncio.run(serve_executor(log, cluster, _node_options(node, resources, label, taint, address, state_dir, lease)))
+
+
+def _node_options(
+    node: str | None,
+    resources: list[str] | None,
+    labels: list[str] | None,
+    taints: list[str] | None,
+    address: str | None,
+    state_dir: Path | None,
+    lease: float,
+) -> "NodeOptions":
+    from moorage_executor.process.node import NodeOptions
+
+    return NodeOptions(
+        name=node,
+        resources=parse_resources(resources, "--resources"),
+        labels=parse_pairs(labels, "--label"),
+        taints=taints or (),
+        address=address,
+        state_dir=state_dir,
+        lease=lease,
+    )

@@ -1,0 +1,120 @@
+"""`submit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from moorage.cli.options import (
+    DEFAULT_CLUSTER,
+    DEFAULT_TIMEOUT,
+    ClusterOption,
+    JsonOption,
+    LogOption,
+    StateDirOption,
+    TimeoutOption,
+    parse_pair,
+    parse_pairs,
+    parse_resources,
+)
+from moorage.cli.output import print_json
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+def submit(
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="What each task runs. For a shell: sh -c '...'")
+    ],
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: after the command.")] = None,
+    queue: Annotated[str | None, _option("NAME", "Default: the queue named default.")] = None,
+    count: Annotated[int, _option("N", "The number of tasks, which start together.")] = 1,
+    min_count: Annotated[int | None, _option("N", "Start with as few as this. Not supported yet.")] = None,
+    elastic: Annotated[bool, typer.Option("--elastic", help="Allow resizing. Not supported yet.")] = False,
+    cpu: Annotated[str | None, _option("AMOUNT", "For each task, like 4 or 500m. Default: 1.")] = None,
+    memory: Annotated[str | None, _option("AMOUNT", "For each task, like 16Gi.")] = None,
+    gpu: Annotated[str | None, _option("N", "For each task.")] = None,
+    resources: Annotated[list[str] | None, _option("NAME=AMOUNT,...", "Any resources, for each task.")] = None,
+    priority: Annotated[int | None, _option("N", "Higher goes first. Default: 0.")] = None,
+    time_limit: Annotated[str | None, _option("DURATION", "Like 90s or 1h30m. It lets the job backfill.")] = None,
+    grace: Annotated[str | None, _option("DURATION", "From SIGTERM to SIGKILL. Default: 30s.")] = None,
+    retries: Annotated[int | None, _option("N", "How often to try again after a failure. Default: 0.")] = None,
+    node: Annotated[str | None, _option("NAME", "The node that the job requires. Not supported yet.")] = None,
+    selector: Annotated[list[str] | None, _option("KEY=VALUE", "A label that nodes must have.")] = None,
+    toleration: Annotated[list[str] | None, _option("TAINT", "A taint that the job accepts.")] = None,
+    label: Annotated[list[str] | None, _option("KEY=VALUE", "A label of the job.")] = None,
+    env: Annotated[list[str] | None, _option("NAME=VALUE", "A variable. The journal keeps it: no secrets.")] = None,
+    workdir: Annotated[Path | None, _option("FOLDER", "Where tasks run. Default: the present folder.")] = None,
+    held: Annotated[bool, typer.Option("--held", help="Do not start before `moorage release`.")] = False,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Copy the job's output to standard error, and exit as the job did.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="With --wait, do not copy the output.")] = False,
+    json: JsonOption = False,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    state_dir: StateDirOption = None,
+    log: LogOption = None,
+    cluster: ClusterOption = DEFAULT_CLUSTER,
+) -> None:
+    """Submit a job, and print its name.
+
+    For example: moorage submit --gpu 2 --time-limit 4h -- python train.py
+    """
+    import asyncio
+
+    from moorage.cli.awaiting import attend, exit_as
+    from moorage.client import AsyncClient, NoAnswer, Submission
+    from moorage.client.requests import submission_event
+
+    named = {"cpu": cpu, "memory": memory, "gpu": gpu}
+    amounts = {"cpu": 1} | parse_resources(resources, "--resources") | _given(named)
+    selected: dict[str, list[str]] = {}
+    for text in selector or ():
+        for key, value in parse_pairs([text], "--selector").items():
+            selected.setdefault(key, []).append(value)
+    options = {
+        "queue": queue,
+        "count": count,
+        "min_count": min_count,
+        "elastic": elastic or None,
+        "resources": amounts,
+        "priority": priority,
+        "time_limit": time_limit,
+        "grace": grace,
+        "retries": retries,
+        "required_node": node,
+        "selector": selected or None,
+        "tolerations": toleration or None,
+        "labels": parse_pairs(label, "--label") or None,
+        "env": dict(parse_pair(text, "--env") for text in env or ()) or None,
+        "workdir": (workdir or Path()).absolute(),
+        "held": held or None,
+    }
+    event = submission_event(command, name, _given(options))
+
+    def announce(uid: int | None) -> None:
+        if not json:
+            print(event["job"], flush=True)
+        elif not wait or uid is None:
+            print_json({"job": event["job"], "uid": uid})
+
+    async def run() -> None:
+        async with AsyncClient(log, cluster, timeout=timeout) as client:
+            try:
+                answer = await client.send(event)
+            except NoAnswer:
+                announce(None)  # The job will run, and nothing else tells its name.
+                raise
+            assert answer.uid is not None
+            announce(answer.uid)
+            if wait:
+                job = Submission(event["job"], answer.uid, answer.seq)
+                exit_as(await attend(client, job, state_dir, show_output=not quiet), json)
+
+    asyncio.run(run())
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
