@@ -46,5 +46,5 @@ INPUTS_PER_STEP = 2000
 DECISIONS_PER_STEP = 10_000  # by timers and passes, beside the answers to its inputs
 
 # Files
-LINE_BYTES = 1024 * 1024  # of JSON Lines and traces
-DOCUMENT_BYTES = 16 * 1024 * 1024  # a JSON or YAML file, which has to be read whole
+LINE_BYTES = 64 * 1024 * 1024  # also of a JSON file, which is read whole
+YAML_BYTES = 4 * 1024 * 1024

@@ -58,12 +58,16 @@ class Engine:
         if rejection.id not in self.state.ids:
             self._draft.announce(rejection)
 
-    def conclude(self) -> list[facts.Fact]:
-        """The step's events and decisions, in the order in which they are to be applied."""
+    def catch_up(self) -> None:
+        """Bring the indexes up to the state."""
         if self.state.changes.resources:
             self.index = Index(self.state)
+        self.index.refresh()
+
+    def conclude(self) -> list[facts.Fact]:
+        """The step's events and decisions, in the order in which they are to be applied."""
+        self.catch_up()
         index, draft = self.index, self._draft
-        index.refresh()
         overdue = index.deadlines.take_due(self.state.time, limits.DECISIONS_PER_STEP)
         if overdue:
             for job in overdue:

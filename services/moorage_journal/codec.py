@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable
-from functools import cache
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -25,7 +24,7 @@ def encode(fact: facts.Fact, step: int, time: int) -> bytes:
     data: dict[str, Any] = {"type": fact.type}
     if isinstance(fact, facts.Decision):
         data = {"type": fact.type, "v": DECISION_VERSION, "seq": fact.seq, "step": step, "time": written(time)}
-    data.update(_of_class(type(fact)).write(fact))
+    data.update(_FACTS[fact.type].write(fact))
     return orjson.dumps(data)
 
 
@@ -34,10 +33,9 @@ def decode(data: dict[str, Any]) -> facts.Fact:
     name = data.pop("type")
     if name not in facts.FACTS:
         raise ValueError(f'the type "{name}" is not known')
-    kind = facts.FACTS[name]
-    if issubclass(kind, facts.Decision):
+    if issubclass(facts.FACTS[name], facts.Decision):
         del data["v"], data["step"], data["time"]
-    fact: facts.Fact = _of_class(kind).read(data)
+    fact: facts.Fact = _FACTS[name].read(data)
     return fact
 
 
@@ -64,7 +62,6 @@ def _each_value(convert: Convert) -> Convert:
     return lambda values: {key: convert(value) for key, value in values.items()}
 
 
-@cache
 def _of_class(kind: Any) -> _Conversion:
     hints = get_type_hints(kind, include_extras=True)
     fields = [(field.name, field.default is None, _of_type(hints[field.name])) for field in dataclasses.fields(kind)]
@@ -87,3 +84,6 @@ def _of_class(kind: Any) -> _Conversion:
         return kind(**data)
 
     return _Conversion(write, read)
+
+
+_FACTS = {name: _of_class(kind) for name, kind in facts.FACTS.items()}

@@ -1,6 +1,6 @@
 """Where a journal's records come from: a log, or an exported file with one on each line."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from pathlib import Path
 
 import orjson
@@ -14,7 +14,7 @@ from moorage_schemas.topics import Topic
 Progress = Callable[[int, int], None]  # done, of how much
 
 
-async def records_in_log(log: Log, progress: Progress | None = None) -> AsyncIterator[bytes]:
+async def records_in_log(log: Log, progress: Progress | None = None) -> AsyncGenerator[bytes, None]:
     """All that was committed when the call began. A commit holds whole steps, so it ends with one."""
     end = await log.end(Topic.JOURNAL)
     reader = await log.reader(Topic.JOURNAL, await log.start(Topic.JOURNAL))

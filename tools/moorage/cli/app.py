@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from moorage.cli import control, decisions, logs, node, policy, publish, services, submit
+from moorage.cli import (
+    control,
+    decisions,
+    listings,
+    logs,
+    node,
+    policy,
+    publish,
+    queue,
+    replay,
+    services,
+    simulate,
+    submit,
+)
 from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, LogOption
 
 app = typer.Typer(
@@ -52,7 +65,13 @@ app.command()(control.hold)
 app.command()(control.release)
 app.command()(control.wait)
 app.command()(logs.logs)
+app.command()(listings.jobs)
+app.command()(listings.nodes)
+app.command()(listings.queues)
 app.command()(decisions.decisions)
+app.command()(simulate.simulate)
 
+app.add_typer(queue.app, name="queue")
 app.add_typer(node.app, name="node")
 app.add_typer(policy.app, name="policy")
+app.add_typer(replay.app, name="replay")

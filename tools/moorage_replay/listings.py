@@ -1,0 +1,112 @@
+"""The jobs, nodes and queues of a state, as JSON values."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from moorage_engine.accounting import NEVER
+from moorage_engine.index import Index
+from moorage_engine.state import FinishedJob, Job, Node, Phase, Queue, State
+from moorage_engine.waiting import why_it_waits
+from moorage_schemas.values import Number, written
+
+Row = dict[str, Any]
+
+
+def list_jobs(state: State, finished_too: bool) -> list[Row]:
+    """In order of submission."""
+    index = Index(state)
+    rows = [_live_job(index, job) for job in state.jobs.values()]
+    if finished_too:
+        rows += map(_finished_job, state.finished)
+    return sorted(rows, key=lambda row: row["uid"])
+
+
+def list_nodes(state: State) -> list[Row]:
+    return [_node(state, node) for _, node in sorted(state.nodes.items())]
+
+
+def list_queues(state: State) -> list[Row]:
+    """Each queue comes before those below it, and counts their jobs too."""
+    waiting: Counter[Queue] = Counter()
+    for job in state.jobs.values():
+        if job.phase is Phase.WAITING and job.queue in state.queues:
+            waiting.update(state.queues[job.queue].path)
+    return [
+        settings_of(queue)
+        | {"usage": _written(state.lanes.amounts(queue.used)), "waiting": waiting[queue], "running": len(queue.held)}
+        for queue in sorted(state.queues.values(), key=lambda queue: [above.name for above in reversed(queue.path)])
+    ]
+
+
+def settings_of(queue: Queue) -> Row:
+    """The fields of the `queue.set` that would leave it as it is."""
+    spec = queue.spec
+    return {
+        "queue": spec.queue,
+        "parent": spec.parent,
+        "limit": _written(spec.limit),
+        "weight": written(spec.weight),
+        "order": spec.order,
+        "preempt": spec.preempt,
+        "reclaim": spec.reclaim,
+    }
+
+
+def _job(job: Job | FinishedJob, **more: Any) -> Row:
+    return {
+        "job": job.name,
+        "uid": job.uid,
+        "state": Phase.FINISHED,
+        "queue": job.queue,
+        "user": job.user,
+        "priority": job.priority,
+        "counts": {},
+        "attempts": job.attempts,
+        "submitted": written(job.submitted),
+        "nodes": [],
+        "reason": None,
+        "start_by": None,
+        "deadline": None,
+        "finished": None,
+        "outcome": None,
+    } | more
+
+
+def _live_job(index: Index, job: Job) -> Row:
+    row = _job(job, state=job.phase, counts=job.shape.counts)
+    if attempt := job.attempt:
+        row["nodes"] = sorted(node.name for node in attempt.nodes)
+        row["reason"] = attempt.stop.reason if attempt.stop else None
+        row["deadline"] = None if attempt.deadline == NEVER else written(attempt.deadline)
+    else:
+        row["reason"] = why_it_waits(index, job)
+        if job.reservation and job.reservation.start_by is not None:
+            row["start_by"] = written(job.reservation.start_by)
+    return row
+
+
+def _finished_job(job: FinishedJob) -> Row:
+    return _job(job, counts=job.counts, reason=job.reason, finished=written(job.finished), outcome=job.outcome)
+
+
+def _node(state: State, node: Node) -> Row:
+    spec = node.spec
+    return {
+        "node": node.name,
+        "state": "cordoned" if node.cordon else "ready",
+        "cordoned": node.cordon is not None,
+        "reason": node.cordon.reason if node.cordon else None,
+        "resources": _written(spec.resources),
+        "used": _written(state.lanes.amounts(node.used)),
+        "tasks": len(node.tasks),
+        "labels": spec.labels,
+        "taints": spec.taints,
+        "address": spec.address,
+        "lease": None if spec.lease is None else written(spec.lease),
+        "reserved_for": sorted(reservation.job.name for reservation in node.reserved),
+    }
+
+
+def _written(amounts: Mapping[str, int]) -> dict[str, Number]:
+    return {name: written(amount) for name, amount in sorted(amounts.items())}

@@ -1,0 +1,39 @@
+"""The virtual clock."""
+
+from collections.abc import Iterator, Sequence
+
+from moorage_engine import facts
+from moorage_engine.decide import RULES
+from moorage_engine.state import State
+from moorage_journal.history import Step
+from moorage_scheduler.steps import Decider, Input
+from moorage_simulator.executor import SimulatedExecutor
+from moorage_simulator.workload import Timed
+
+_EXECUTOR = facts.Source(file="<simulated executor>")
+
+
+class Simulation:
+    def __init__(self, inputs: Sequence[Timed]) -> None:
+        self._inputs = inputs
+        self.taken = 0  # of the inputs
+        self.decider = Decider(State(), 0)
+        self._executor = SimulatedExecutor()
+        self._steps = 0
+
+    def run(self, until: int | None = None) -> Iterator[Step]:
+        """Everything due at one time is one step. Reports that follow from it at once make another, at that time."""
+        while (now := self._next_time()) is not None and (until is None or now <= until):
+            inputs: list[Input] = [(report, _EXECUTOR) for report in self._executor.reports_due(now)]
+            while self.taken < len(self._inputs) and self._inputs[self.taken].time <= now:
+                inputs.append(self._inputs[self.taken][1:])
+                self.taken += 1
+            if step := self.decider.step(self._steps + 1, now, inputs):
+                self._steps += 1
+                self._executor.see(now, step)
+                yield Step(self._steps, now, RULES, step)
+
+    def _next_time(self) -> int | None:
+        from_files = self._inputs[self.taken].time if self.taken < len(self._inputs) else None
+        times = [time for time in (from_files, self._executor.next_due(), self.decider.next_due()) if time is not None]
+        return max(min(times), self.decider.state.time) if times else None

@@ -1,0 +1,149 @@
+"""The summary of a run, worked out from its facts alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from moorage_engine import facts
+from moorage_journal.history import Step
+from moorage_schemas.values import written
+
+_SHORTEST_RUN = 10_000  # keeps very short jobs from ruling the mean slowdown
+
+
+@dataclass
+class _Tally:
+    jobs: int = 0
+    admitted: int = 0
+    waited: int = 0
+    ran_to_the_end: int = 0
+    slowdown: float = 0.0
+    outcomes: Counter[str] = field(default_factory=Counter)
+    used: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))  # amount times time
+
+
+@dataclass(slots=True)
+class _Job:
+    tallies: tuple[_Tally, _Tally]  # the cluster's and its queue's
+    submitted: int
+    admitted: int | None = None
+
+
+class _Task(NamedTuple):
+    job: _Job
+    node: str
+    resources: facts.Amounts
+    since: int
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._all = _Tally()
+        self._queues: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self._jobs: dict[int, _Job] = {}
+        self._tasks: dict[int, _Task] = {}
+        self._tasks_on: defaultdict[str, set[int]] = defaultdict(set)
+        self._nodes: dict[str, tuple[facts.Amounts, int]] = {}
+        self._offered: defaultdict[str, int] = defaultdict(int)
+        self._first_submission: int | None = None
+        self._time = 0
+        self._rejected = 0
+        self.problems: list[str] = []  # rejected events, and failures that have a message
+
+    def see(self, step: Step) -> None:
+        self._time = step.time
+        for fact in step.facts:
+            match fact:
+                case facts.TasksEnded():
+                    self._end_tasks(fact.tasks)
+                case facts.JobSubmitted():
+                    self._submit(fact)
+                case facts.Admit():
+                    self._admit(fact)
+                case facts.Finish():
+                    self._finish(fact)
+                case facts.NodeSet():
+                    self._end_node(fact.node)
+                    self._nodes[fact.node] = (fact.resources, step.time)
+                case facts.NodeRemoved():
+                    self._end_node(fact.node)
+                    self._end_tasks(list(self._tasks_on[fact.node]))
+                case facts.Reject():
+                    self._rejected += 1
+                    self.problems.append(f"{fact.source.file}:{fact.source.line}: rejected: {fact.message}")
+
+    def close(self, end: int | None, skipped: Mapping[str, int]) -> dict[str, Any]:
+        """Utilization is over the time from the first submission until `end`, or else until the last step."""
+        self._time = max(self._time, end or 0)
+        self._end_tasks(list(self._tasks))
+        for node in list(self._nodes):
+            self._end_node(node)
+        return self._figures(self._all) | {
+            "skipped": dict(sorted(skipped.items())),
+            "rejected": self._rejected,
+            "end": written(self._time),
+            "queues": {name: self._figures(tally) for name, tally in sorted(self._queues.items())},
+        }
+
+    def _submit(self, event: facts.JobSubmitted) -> None:
+        if self._first_submission is None:
+            self._first_submission = self._time
+        job = self._jobs[event.uid] = _Job((self._all, self._queues[event.queue]), self._time)
+        for tally in job.tallies:
+            tally.jobs += 1
+
+    def _admit(self, admit: facts.Admit) -> None:
+        job = self._jobs[admit.uid]
+        if job.admitted is None:
+            job.admitted = self._time
+            for tally in job.tallies:
+                tally.admitted += 1
+                tally.waited += self._time - job.submitted
+        for task in admit.start:
+            self._tasks[task.id] = _Task(job, task.node, admit.groups[task.group].resources, self._time)
+            self._tasks_on[task.node].add(task.id)
+
+    def _finish(self, finish: facts.Finish) -> None:
+        job = self._jobs.pop(finish.uid)
+        if finish.cause and finish.cause.message:
+            self.problems.append(f'job "{finish.job}" failed: {finish.cause.message}')
+        for tally in job.tallies:
+            tally.outcomes[finish.outcome] += 1
+            if job.admitted is not None:
+                tally.ran_to_the_end += 1
+                tally.slowdown += max(1, (self._time - job.submitted) / max(self._time - job.admitted, _SHORTEST_RUN))
+
+    def _end_tasks(self, task_ids: Iterable[int]) -> None:
+        for task_id in task_ids:
+            if task := self._tasks.pop(task_id, None):
+                self._tasks_on[task.node].remove(task_id)
+                for resource, amount in task.resources.items():
+                    for tally in task.job.tallies:
+                        tally.used[resource] += amount * (self._time - task.since)
+
+    def _end_node(self, name: str) -> None:
+        resources, since = self._nodes.pop(name, ({}, 0))
+        start = self._time if self._first_submission is None else max(since, self._first_submission)
+        for resource, amount in resources.items():
+            if amount:
+                self._offered[resource] += amount * (self._time - start)
+
+    def _figures(self, tally: _Tally) -> dict[str, Any]:
+        return {
+            "jobs": tally.jobs,
+            "admitted": tally.admitted,
+            "finished": tally.outcomes.total(),
+            "outcomes": dict(sorted(tally.outcomes.items())),
+            "skipped": {},
+            "mean_wait": tally.waited / 1000 / tally.admitted if tally.admitted else None,
+            "mean_bounded_slowdown": tally.slowdown / tally.ran_to_the_end if tally.ran_to_the_end else None,
+            # A node that shrank under its tasks gave more than it offered.
+            "utilization": {
+                resource: min(tally.used[resource] / offered, 1.0) if offered else 0.0
+                for resource, offered in sorted(self._offered.items())
+            },
+            # The rules have no decision of either kind yet.
+            "preemptions": 0,
+            "resizes": 0,
+        }
