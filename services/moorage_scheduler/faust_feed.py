@@ -19,7 +19,7 @@ from faust.types import TP, StreamT
 from mode.threads import WorkerThread
 
 from moorage_log.interface import LogError, Unreachable
-from moorage_log.kafka.brokers import CLIENT_ID, never_create_topics
+from moorage_log.kafka.brokers import CLIENT_ID, is_our_client, never_create_topics
 from moorage_log.kafka.log import KafkaLog
 from moorage_scheduler.chunks import Chunk, Cutter, Links, Run
 from moorage_scheduler.feed import Batch, Deposed
@@ -27,15 +27,17 @@ from moorage_schemas.topics import INPUTS, Topic
 
 SESSION_SECONDS = 6.0  # The least that a broker allows by default. Take-over after a kill waits this long.
 JOIN_SECONDS = 60.0
-SILENCE_SECONDS = 12.0  # longer than a rebalance
+DOUBT_SECONDS = 2.0
+SILENCE_SECONDS = 15.0  # longer than a rebalance
 STOP_SECONDS = 2.0
 
 # Faust drops a message whose offset is below one that it has seen, which would swallow a rewind.
 _CHUNK_OFFSET = 2**62
 
-# What matters of Faust's failures is reported by the scheduler. Without a handler, Python would print them all.
+# Faust warns of every long step, and repeats with tracebacks each failure that the feed reports.
 for _library in ("faust", "mode", __name__):
     logging.getLogger(_library).addHandler(logging.NullHandler())
+    logging.getLogger(_library).propagate = False
 
 
 class FaustFeed:
@@ -85,9 +87,8 @@ class FaustFeed:
             batch = chunk.batch
             if batch.records or chunk.fetched_at != self._fetched_at:
                 self._fetched_at, self._silence = chunk.fetched_at, 0.0
-        # The consumer retries for ever. Executors were cut off too, so their leases must begin afresh, in a new term.
-        if self._silence > SILENCE_SECONDS:
-            raise Unreachable(f"no broker has answered at {self.log.address} for {SILENCE_SECONDS:g} s")
+        if self._silence > DOUBT_SECONDS:
+            await self._question_silence()
         if not self._chunks:
             self.wants_chunk.set()
         return batch
@@ -124,6 +125,12 @@ class FaustFeed:
     def fail(self, failure: Exception) -> None:
         self._failure = self._failure or failure
         self._news.set()
+
+    async def _question_silence(self) -> None:
+        """The consumer retries for ever. But an outage cuts off executors too, so leases must begin afresh after it."""
+        await self.log.start(Topic.NODES)  # Raises without a broker. With one, the group may only be rebalancing.
+        if self._silence > SILENCE_SECONDS:
+            raise Unreachable(f"nothing could be fetched from {self.log.address} for {SILENCE_SECONDS:g} s")
 
     async def _wait_for_news(self, timeout: float) -> None:
         if self._failure is None:
@@ -162,6 +169,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
         """Faust's own consumer reads aborted records, and skips to another offset when its own is gone."""
+        is_our_client.set(True)
         consumer = AIOKafkaConsumer(
             bootstrap_servers=driver.server_list(transport.url, transport.default_port),
             client_id=CLIENT_ID,

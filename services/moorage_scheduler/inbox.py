@@ -23,7 +23,7 @@ class Inbox:
             self._waiting[record.topic].append(record)
 
     def take(self) -> list[Record]:
-        """Quotas go first, or a job would be rejected for a queue set before it. Nodes and jobs share the rest."""
+        """Quotas go first, or a job could slip past a limit that was set before it. Nodes and jobs share the rest."""
         quotas, nodes, jobs = (self._waiting[topic] for topic in (Topic.QUOTAS, Topic.NODES, Topic.JOBS))
         taken = _pop(quotas, INPUTS_PER_STEP)
         room = INPUTS_PER_STEP - len(taken)

@@ -157,7 +157,7 @@ async def test_one_broker_that_answers_is_enough(opened, kafka_address):
 
 
 EVERY_CALL = """
-import asyncio, sys
+import asyncio, logging, sys
 from moorage_log.address import open_log
 from moorage_log.interface import Outgoing
 from moorage_schemas.topics import Topic
@@ -170,6 +170,7 @@ async def main():
         print(type(error).__name__, error)
     await log.close()
 
+logging.basicConfig()
 asyncio.run(main())
 """
 
@@ -206,6 +207,6 @@ async def test_calls_fail_while_the_broker_is_gone_and_work_when_it_is_back(loca
         assert [record.value for record in await reader.read(30)] == [b"b"]
         await reader.close()
         gc.collect()
-        assert [record.getMessage() for record in caplog.records if record.name == "asyncio"] == []
+        assert caplog.messages == []
     finally:
         local_kafka("stop", "--dir", tmp_path)

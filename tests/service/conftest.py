@@ -2,6 +2,7 @@ import pytest
 
 from moorage_log.address import open_log
 from tests.log.outside import Outsider
+from tests.service.processes import Commands
 
 
 @pytest.fixture
@@ -22,3 +23,10 @@ async def kafka_log(kafka_address, cluster):
 @pytest.fixture
 def outsider(kafka_address):
     return Outsider(kafka_address)
+
+
+@pytest.fixture
+def commands(tmp_path):
+    commands = Commands(tmp_path)
+    yield commands
+    commands.kill_all()

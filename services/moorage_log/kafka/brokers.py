@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from aiokafka import errors
@@ -19,8 +20,12 @@ CLIENT_ID = "moorage"
 
 _FENCING = (errors.ProducerFenced, errors.InvalidProducerEpoch, errors.InvalidTxnState)
 
-# Every failure reaches the caller as a LogError. Without a handler, Python would also print aiokafka's own account.
-logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+# Our callers get one LogError, where aiokafka logs every retry. The tasks that a call starts inherit this mark, so only
+# our own clients are silenced, and not those of a program that also uses aiokafka itself.
+is_our_client = ContextVar("is_our_client", default=False)
+for _name in list(logging.root.manager.loggerDict):
+    if _name.partition(".")[0] == "aiokafka":
+        logging.getLogger(_name).addFilter(lambda _: not is_our_client.get())
 
 T = TypeVar("T")
 
@@ -39,6 +44,7 @@ class Brokers:
     async def deadline(self, doing: str) -> AsyncIterator[Callable[[], None]]:
         """Turns silence and aiokafka's errors into LogErrors. Long work calls what this yields as it advances."""
         clock = asyncio.get_running_loop().time
+        mark = is_our_client.set(True)
         try:
             async with asyncio.timeout(ANSWER_SECONDS) as timeout:
                 yield lambda: timeout.reschedule(clock() + ANSWER_SECONDS)
@@ -47,6 +53,8 @@ class Brokers:
             raise self._unreachable(f"cannot {doing}: no answer in {ANSWER_SECONDS:g} s") from None
         except errors.KafkaError as error:
             raise self.explain(doing, error) from error
+        finally:
+            is_our_client.reset(mark)
 
     async def retrying(self, doing: str, attempt: Callable[[], Awaitable[T]]) -> T:
         """Repeat an attempt until the deadline while it fails for a passing cause, such as a change of leader."""
