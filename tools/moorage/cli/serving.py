@@ -54,7 +54,7 @@ async def serve_both(address: str | None, cluster: str, options: NodeOptions) ->
     log, schedulers_log = open_log(address, cluster), open_log(address, cluster)
     try:
         executor = process_executor(log, options)
-        # A second `moorage up` must be refused before its scheduler fences that of the first.
+        # A second `moorage up` is refused here, before its scheduler can disturb the election.
         await executor.claim()
         await _run_together(executor, schedulers_log, signals)
     finally:
