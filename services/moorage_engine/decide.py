@@ -4,7 +4,6 @@ Unlike `apply`, this may improve with every release. Raise `RULES` whenever the 
 """
 
 from moorage_engine import endings, facts
-from moorage_engine.accounting import NEVER
 from moorage_engine.apply import begin_step
 from moorage_engine.assignments import assignments
 from moorage_engine.draft import Draft
@@ -27,12 +26,11 @@ class Engine:
         self._draft = Draft(state)
         self._unfinished = bool(state.jobs)  # the last step may have spent its budget
 
-    def next_due(self) -> int | None:
-        """When a step is needed even if no input arrives."""
+    def next_due(self) -> int:
+        """When a step is needed even if no input arrives, or `NEVER`."""
         if self._unfinished:
             return self.state.time
-        due = min(self.index.deadlines.first_time(), self.index.alarms.first_time())
-        return None if due == NEVER else due
+        return min(self.index.deadlines.first_time(), self.index.alarms.first_time())
 
     def begin(self, step: int, time: int) -> None:
         assert time >= self.state.time, "time never goes back"

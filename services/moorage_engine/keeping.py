@@ -9,7 +9,7 @@ from moorage_engine.index import Index
 from moorage_engine.index.pools import may_use
 from moorage_engine.outlook import binds
 from moorage_engine.state import Job, Node, Queue, Reservation
-from moorage_engine.vectors import Ask
+from moorage_engine.vectors import ask_for
 from moorage_schemas.reasons import Reason
 
 
@@ -66,7 +66,7 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
     if isinstance(ledger, Node):
         if not all(may_use(job.shape.groups[group].constraint, ledger) for group in reservation.plan[ledger]):
             return False
-        ask = Ask(reservation.ledgers[ledger])
+        ask = ask_for(reservation.ledgers[ledger])
     else:
         ask = job.shape.total
     if reservation.start_by is None:

@@ -43,7 +43,7 @@ class Turn:
                 self._index.wake(watch)
         while order != "greedy" and (first := backlog.first()) and (offer := self._offer_or_sleep(first)):
             yield offer
-        if order != "fifo":
+        if order != "fifo" and (backlog.awake or backlog.holder):
             yield from self._around_the_first()
         if not self._restless:
             self._index.awake.pop(backlog, None)
@@ -97,7 +97,7 @@ class Turn:
                     holder = None
                 continue
             order, longest, line = cursors[0]
-            place = line.first(order, longest) if longest > 0 else None
+            place = line.first(order, longest)
             if place is None:
                 heappop(cursors)
                 self._let_sleep(line, obstacles.get(line, []))

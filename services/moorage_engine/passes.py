@@ -14,7 +14,8 @@ from moorage_schemas.reasons import Reason
 def make_passes(index: Index, draft: Draft, budget: int) -> bool:
     """Returns whether the budget of decisions was spent, so that work may be left for the next step."""
     while True:
-        review_reservations(index, draft)
+        if index.suspects or index.awake:
+            review_reservations(index, draft)
         if budget <= 0:
             return True
         if index.gains:

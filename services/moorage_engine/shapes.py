@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from moorage_engine import facts
-from moorage_engine.vectors import Ask, Lanes
+from moorage_engine.vectors import Ask, Lanes, ask_for
 
 
 class Constraint(NamedTuple):
@@ -50,8 +50,8 @@ class Shape:
         if self.known or any(lanes.unknown(group.resources) for group in groups):
             return
         for group in groups:
-            group.ask = Ask(lanes.vector(group.resources, slots=1))
-        self.total = Ask(sum(group.ask.vector * group.count for group in groups))
+            group.ask = ask_for(lanes.vector(group.resources, slots=1))
+        self.total = ask_for(sum(group.ask.vector * group.count for group in groups))
         self.known = True
 
 

@@ -12,13 +12,13 @@ _FIXED = 4096  # the fields of a decision that do not grow with the job
 
 def of_job(job: facts.JobSubmitted) -> int:
     """The largest of the job's submission, admission and reservation."""
-    groups = job.groups
-    # The submission holds `run` as a JSON string, in which escapes can double it.
-    shared = _FIXED + sum(2 * len(group.run.encode()) + _amounts(group.resources) + 512 for group in groups)
-    admission = sum(
-        group.count * (_START + len(group.name) + group.resources.get("gpu", 0) // 1000 * _DEVICE) for group in groups
-    )
-    reservation = sum(group.count * (_NODE + _amounts(group.resources) + len(group.name) + 12) for group in groups)
+    shared, admission, reservation = _FIXED, 0, 0
+    for group in job.groups:
+        amounts, gpus = _amounts(group.resources), group.resources.get("gpu", 0) // 1000
+        # The submission holds `run` as a JSON string, in which escapes can double it.
+        shared += 2 * len(group.run.encode()) + amounts + 512
+        admission += group.count * (_START + len(group.name) + gpus * _DEVICE)
+        reservation += group.count * (_NODE + amounts + len(group.name) + 12)
     return shared + max(admission, reservation, 4 * limits.EVENT_BYTES + 2 * len(job.labels.encode()))
 
 

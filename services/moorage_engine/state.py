@@ -170,8 +170,8 @@ class Changes:
     jobs: dict[Job, None] = field(default_factory=dict)
     nodes: dict[Node, None] = field(default_factory=dict)  # described anew, cordoned, uncordoned or removed
     queues: dict[str, None] = field(default_factory=dict)
-    ledgers: dict[Ledger, None] = field(default_factory=dict)
-    gains: dict[Ledger, None] = field(default_factory=dict)  # those that have more room, now or later
+    losses: dict[Ledger, None] = field(default_factory=dict)  # these may have less room, now or later
+    gains: dict[Ledger, None] = field(default_factory=dict)  # and these more
     policy: bool = False
     resources: bool = False  # a resource got a lane
 

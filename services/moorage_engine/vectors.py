@@ -6,6 +6,7 @@ and a mask. A lane may be negative, as on a node that shrank under its tasks. On
 """
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from moorage_schemas import limits
 
@@ -93,6 +94,11 @@ class Ask:
         """`core` if it has enough in the core lanes. Else a greater one, such that nothing in between has enough."""
         end = (self._guard & _CORE_TOPS & ~(core + self._offset)).bit_length()
         return core >> end << end | self.core & (1 << end) - 1
+
+
+@lru_cache(maxsize=4096)
+def ask_for(vector: Vector) -> Ask:
+    return Ask(vector)
 
 
 class Lanes:

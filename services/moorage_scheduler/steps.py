@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from moorage_engine import facts
+from moorage_engine.accounting import NEVER
 from moorage_engine.decide import RULES, Engine
 from moorage_engine.state import State
 from moorage_journal.codec import encode
@@ -21,6 +22,7 @@ _QUIET_RECORDS = 100_000
 _QUIET_MILLISECONDS = 3_600_000
 
 _NO_SOURCE = facts.Source()
+_RENEWS_LEASE = (facts.NodeHeartbeat, facts.NodeSet)
 
 
 class Decider:
@@ -31,9 +33,8 @@ class Decider:
         self.engine = Engine(state)
         self._watchdog = Watchdog(state, max(now, state.time))
 
-    def next_due(self) -> int | None:
-        one, other = self.engine.next_due(), self._watchdog.next_due()
-        return other if one is None else one if other is None else min(one, other)
+    def next_due(self) -> int:
+        return min(self.engine.next_due(), self._watchdog.next_due())
 
     def step(self, number: int, now: int, inputs: Iterable[Input], nodes_caught_up: bool = True) -> list[facts.Fact]:
         """With no facts, the state is as it was, and the number may be used again."""
@@ -45,7 +46,7 @@ class Decider:
                 engine.reject(item)
                 continue
             engine.take(item, source)
-            if isinstance(item, facts.NodeHeartbeat | facts.NodeSet) and (node := state.nodes.get(item.node)):
+            if isinstance(item, _RENEWS_LEASE) and (node := state.nodes.get(item.node)):
                 self._watchdog.renew(node, now)
         if nodes_caught_up:
             for event in self._watchdog.fire(now, limits.INPUTS_PER_STEP):
@@ -69,7 +70,8 @@ class Sequencer:
         self._quiet_records = 0
 
     def next_due(self) -> int | None:
-        return self._decider.next_due()
+        due = self._decider.next_due()
+        return None if due == NEVER else due
 
     def step(self, records: Sequence[Record], now_ms: int, nodes_caught_up: bool) -> list[Outgoing]:
         inputs: list[Input] = []

@@ -9,8 +9,11 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 
 from moorage_engine import facts
+from moorage_engine.accounting import NEVER
 from moorage_engine.state import Job, Node, Phase, State
 from moorage_schemas.reasons import LEASE_EXPIRED
+
+_NO_LONGER_STARTING = (facts.Running, facts.Stop, facts.Finish)
 
 
 class Watchdog:
@@ -36,14 +39,14 @@ class Watchdog:
         for fact in step:
             if isinstance(fact, facts.Admit):
                 self._starting[fact.uid] = (self._state.time, self._state.jobs[fact.job])
-            elif isinstance(fact, facts.Running | facts.Stop | facts.Finish):
+            elif isinstance(fact, _NO_LONGER_STARTING):
                 self._starting.pop(fact.uid, None)
 
-    def next_due(self) -> int | None:
-        times = [self._checks[0][0]] if self._checks else []
-        if self._starting:
-            times.append(next(iter(self._starting.values()))[0] + self._state.policy.start_timeout)
-        return min(times, default=None)
+    def next_due(self) -> int:
+        due = self._checks[0][0] if self._checks else NEVER
+        for since, _ in self._starting.values():
+            return min(due, since + self._state.policy.start_timeout)
+        return due
 
     def fire(self, now: int, most: int) -> Iterator[facts.Event]:
         """Each event must be applied before the next is asked for."""

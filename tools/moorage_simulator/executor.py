@@ -9,6 +9,7 @@ from typing import NamedTuple
 import orjson
 
 from moorage_engine import facts
+from moorage_engine.accounting import NEVER
 from moorage_schemas.values import parse_duration, shown
 
 
@@ -45,10 +46,10 @@ class SimulatedExecutor:
         self._reports: list[tuple[int, int, _Report]] = []
         self._order = count()
 
-    def next_due(self) -> int | None:
+    def next_due(self) -> int:
         while self._reports and self._reports[0][2].event is None:
             heappop(self._reports)
-        return self._reports[0][0] if self._reports else None
+        return self._reports[0][0] if self._reports else NEVER
 
     def reports_due(self, now: int) -> list[facts.Event]:
         due = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from moorage_engine import facts
+from moorage_engine.accounting import NEVER
 from moorage_engine.decide import RULES
 from moorage_engine.state import State
 from moorage_journal.history import Step
@@ -23,7 +24,8 @@ class Simulation:
 
     def run(self, until: int | None = None) -> Iterator[Step]:
         """Everything due at one time is one step. Reports that follow from it at once make another, at that time."""
-        while (now := self._next_time()) is not None and (until is None or now <= until):
+        last = NEVER - 1 if until is None else until
+        while (now := self._next_time()) <= last:
             inputs: list[Input] = [(report, _EXECUTOR) for report in self._executor.reports_due(now)]
             while self.taken < len(self._inputs) and self._inputs[self.taken].time <= now:
                 inputs.append(self._inputs[self.taken][1:])
@@ -33,7 +35,6 @@ class Simulation:
                 self._executor.see(now, step)
                 yield Step(self._steps, now, RULES, step)
 
-    def _next_time(self) -> int | None:
-        from_files = self._inputs[self.taken].time if self.taken < len(self._inputs) else None
-        times = [time for time in (from_files, self._executor.next_due(), self.decider.next_due()) if time is not None]
-        return max(min(times), self.decider.state.time) if times else None
+    def _next_time(self) -> int:
+        from_files = self._inputs[self.taken].time if self.taken < len(self._inputs) else NEVER
+        return max(min(from_files, self._executor.next_due(), self.decider.next_due()), self.decider.state.time)

@@ -23,7 +23,7 @@ def describe(state: State, event: facts.NodeSet) -> None:
 def cordon(state: State, event: facts.NodeCordoned | facts.NodeUncordoned) -> None:
     node = state.nodes.get(event.node) or state.absent_nodes[event.node]
     node.cordon = event if isinstance(event, facts.NodeCordoned) else None
-    state.changes.nodes[node] = state.changes.ledgers[node] = state.changes.gains[node] = None
+    state.changes.nodes[node] = state.changes.losses[node] = state.changes.gains[node] = None
 
 
 def remove(state: State, event: facts.NodeRemoved) -> None:
@@ -42,7 +42,7 @@ def remove(state: State, event: facts.NodeRemoved) -> None:
 def _resize(state: State, node: Node, size: int) -> None:
     state.total += size - node.size
     node.resize(size)
-    state.changes.nodes[node] = state.changes.ledgers[node] = state.changes.gains[node] = None
+    state.changes.nodes[node] = state.changes.losses[node] = state.changes.gains[node] = None
 
 
 def _learn_resources(state: State, names: list[str]) -> None:

@@ -21,7 +21,7 @@ def describe(state: State, event: facts.QueueSet) -> None:
         state.changes.queues[member.name] = None
     for holder in [job for job in state.holders if job.queue in below]:
         reservations.enter_again(state, holder)
-    state.changes.ledgers[queue] = state.changes.gains[queue] = None
+    state.changes.losses[queue] = state.changes.gains[queue] = None
 
 
 def remove(state: State, event: facts.QueueRemoved) -> None:
@@ -37,7 +37,7 @@ def _move(state: State, queue: Queue, parent: Queue | None) -> None:
             for ancestor in above.path:
                 for job, vector in queue.held.items():
                     ancestor.charge(job, sign * vector)
-                state.changes.ledgers[ancestor] = state.changes.gains[ancestor] = None
+                state.changes.losses[ancestor] = state.changes.gains[ancestor] = None
     if queue.parent:
         del queue.parent.children[queue.name]
     if parent:

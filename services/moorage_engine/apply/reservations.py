@@ -22,7 +22,7 @@ def reserve(state: State, decision: facts.Reserve) -> None:
     job.reservation = Reservation(job, decision, start_by, start, end, plan, ledgers)
     for ledger, vector in ledgers.items():
         ledger.reserve(job.reservation, vector)
-        state.changes.ledgers[ledger] = None
+        state.changes.losses[ledger] = None
     state.holders[job] = state.changes.jobs[job] = None
 
 

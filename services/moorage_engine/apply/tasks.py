@@ -40,7 +40,7 @@ def admit(state: State, decision: facts.Admit) -> None:
     attempt.nodes = dict.fromkeys(taken)
     for ledger, vector in _with_queues(taken, attempt):
         ledger.charge(job, vector)
-        state.changes.ledgers[ledger] = None
+        state.changes.losses[ledger] = None
     state.changes.jobs[job] = None
 
 
@@ -71,7 +71,7 @@ def release(state: State, task_ids: Iterable[int]) -> None:
         assert job.attempt
         for ledger, vector in _with_queues(by_node, job.attempt):
             ledger.charge(job, -vector)
-            state.changes.ledgers[ledger] = state.changes.gains[ledger] = None
+            state.changes.gains[ledger] = None
         for node in by_node:
             if job not in node.held:
                 del job.attempt.nodes[node]
@@ -99,7 +99,7 @@ def set_end(state: State, job: Job, attempt: Attempt) -> None:
     job.end = min(attempt.deadline, attempt.killed_at)
     for ledger, vector in holdings:
         ledger.charge(job, vector)
-        state.changes.ledgers[ledger] = state.changes.gains[ledger] = None
+        state.changes.losses[ledger] = state.changes.gains[ledger] = None
 
 
 def close_attempt(job: Job, attempt: Attempt) -> None:

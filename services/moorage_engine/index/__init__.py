@@ -38,16 +38,8 @@ class Index:
         changes = self.state.changes
         if changes.nodes or changes.queues or changes.policy:
             self._take_in_settings(changes)
-        if changes.ledgers:
-            for ledger in changes.ledgers:
-                if isinstance(ledger, Node):
-                    self.pools.reshelve(ledger)
-                for reservation in ledger.reserved:
-                    self.suspects.setdefault(reservation.job, {})[ledger] = None
-            changes.ledgers.clear()
-        if changes.gains:
-            self.gains.update(changes.gains)
-            changes.gains.clear()
+        if changes.losses or changes.gains:
+            self._take_in_room(changes)
         for job in self.alarms.take_due(self.state.time):
             changes.jobs[job] = None
         if changes.jobs:
@@ -140,6 +132,19 @@ class Index:
             del self.demands[demand.shape]
             for part in demand.parts:
                 self.pools.leave(part.pool, demand)
+
+    def _take_in_room(self, changes: Changes) -> None:
+        for ledger in changes.losses | changes.gains:
+            if isinstance(ledger, Node):
+                self.pools.reshelve(ledger)
+                if ledger not in changes.losses:
+                    continue
+            # A gain under a limit counts too: an open-ended reservation may then need nodes.
+            for reservation in ledger.reserved:
+                self.suspects.setdefault(reservation.job, {})[ledger] = None
+        self.gains.update(changes.gains)
+        changes.losses.clear()
+        changes.gains.clear()
 
     def _take_in_settings(self, changes: Changes) -> None:
         pools: dict[Pool, None] = {pool: None for node in changes.nodes for pool in self.pools.describe(node)}

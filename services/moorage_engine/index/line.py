@@ -71,6 +71,8 @@ class Line:
 
     def first(self, from_order: int, longest: int = NEVER) -> Place | None:
         """The first place from this order on whose time limit is no longer than `longest`."""
+        if (front := self.front()) and front.order >= from_order and front.time_limit <= longest:
+            return front
         for number in range(self._block_of(from_order), len(self._blocks)):
             block = self._blocks[number]
             if longest < NEVER and self._shortest_in(number) > longest:

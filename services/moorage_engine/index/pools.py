@@ -32,8 +32,11 @@ class Shelf:
         return node in self._key_of
 
     def put(self, node: Node, room: Vector) -> None:
+        key = core_of(room) << _NUMBER_BITS | node.number
+        if self._key_of.get(node) == key:
+            return
         self.discard(node)
-        key = self._key_of[node] = core_of(room) << _NUMBER_BITS | node.number
+        self._key_of[node] = key
         self._nodes[key] = node
         insort(self._keys, key)
 

@@ -11,6 +11,7 @@ from moorage_simulator.traces import Trace
 NODE = "machine"
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}(\.[0-9]{0,18})?")
+_WHOLE_NUMBERS = re.compile(r"(-?[0-9]{1,18},)+-?[0-9]{1,18}")
 _SIZE = re.compile(r'[\s";#]*max\s*(procs|nodes)["\s,;]*:["\s,;]*(.*)', re.IGNORECASE)
 _COUNT = re.compile(r"([0-9]{1,15})(?![0-9]|[.,\'][0-9]|\s[0-9]{3}\b)")
 _FIELDS = 18
@@ -68,6 +69,8 @@ def _fields(text: str) -> list[str]:
 def _row(file: str, number: int, fields: list[str], least: int) -> list[Number]:
     if len(fields) < least:
         raise UnreadableInput(file, number, f"the row has {len(fields)} fields, and a job has {_FIELDS}")
+    if _WHOLE_NUMBERS.fullmatch(",".join(fields)) and "," not in "".join(fields):
+        return list(map(int, fields[:_FIELDS]))
     row: list[Number] = []
     for position, field in enumerate(fields[:_FIELDS], 1):
         if not _NUMBER.fullmatch(field):
