@@ -1,5 +1,6 @@
 """Real `moorage` processes for tests, kept apart from the user's state and from each other."""
 
+import asyncio
 import json
 import os
 import signal
@@ -14,6 +15,9 @@ import psutil
 import pytest
 
 from moorage import Client
+from moorage_log.address import open_log
+from moorage_log.interface import Outgoing
+from moorage_schemas.topics import topic_of
 from tests.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -155,6 +159,16 @@ class Site:
         """It has joined, so a scheduler must be running."""
         arguments = "executor", "process", "--node", node, "--resources", "cpu=8", *options
         return self.start(*arguments, env=env).expect("node joined")
+
+    def append(self, event):
+        """Store an event as it is, without the id that the client would add."""
+
+        async def append():
+            log = open_log(self.log, self.cluster)
+            await log.append([Outgoing(topic_of(event["type"]), None, json.dumps(event).encode())])
+            await log.close()
+
+        asyncio.run(append())
 
     def decisions(self, job=None, type=None):
         return [decision for decision in self.client.decisions(job=job) if type in (None, decision.type)]

@@ -17,15 +17,20 @@ class Rejected(ClientError):
         return f"rejected: {self.message}"
 
 
-class NoAnswer(ClientError, TimeoutError):
+class NoAnswer(ClientError):
     """The event is stored, but no scheduler has answered. To send it again safely, give it this `id`."""
 
     def __init__(self, id: str, timeout: float, place: str) -> None:
-        super().__init__(
-            f"no scheduler answered within {timeout:g} s on {place}\n"
+        super().__init__(id, timeout, place)
+        self.id = id
+        self.timeout = timeout
+        self.place = place
+
+    def __str__(self) -> str:
+        return (
+            f"no scheduler answered within {self.timeout:g} s on {self.place}\n"
             "The event is stored, and will be taken up when one runs: `moorage up` or `moorage scheduler` starts it."
         )
-        self.id = id
 
 
 class UnknownJob(ClientError):

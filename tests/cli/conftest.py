@@ -1,0 +1,3 @@
+from tests.running import embedded, live, site
+
+__all__ = ["embedded", "live", "site"]
