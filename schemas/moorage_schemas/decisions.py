@@ -86,6 +86,8 @@ class Reserve(JobDecision):
     """Null if no time can be guaranteed."""
     made: tuple[int, int]
     """The reservation's age, which moving does not change: the step that first made it, and its place in that step."""
+    placed: tuple[int, int]
+    """The same for its present nodes and time."""
 
 
 class Unreserve(JobDecision):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.index.backlog import Demand
-from moorage_engine.outlook import Outlook
+from moorage_engine.outlook import Outlook, standing_of
 from moorage_engine.placement import Clash, Placement, Shortage, place, with_free_room
 from moorage_engine.state import Job, Node, Queue, State
 from moorage_schemas.reasons import Reason
@@ -31,7 +31,7 @@ _CROWDED_OUT = Obstacle(None, False, 0)
 def find_start(job: Job, demand: Demand, queue: Queue, now: int) -> Placement | Obstacle:
     if demand.crowded_out:
         return _CROWDED_OUT
-    outlook = Outlook(job, job.reservation.announcement.made if job.reservation else None, now)
+    outlook = Outlook(job, standing_of(job), now)
     for limit in queue.limits:
         if not job.shape.total.fits(limit.free):
             return Obstacle(limit, False, 0)

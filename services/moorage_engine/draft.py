@@ -13,7 +13,6 @@ class Draft:
         # Reservations come and go within a step, and only the net result is announced.
         self._announced: dict[Job, facts.Reserve | None] = {}
         self._last_change: dict[Job, facts.Reserve | facts.Unreserve] = {}
-        self._reservations_made = 0
 
     def note(self, event: facts.Event) -> None:
         apply(self.state, event)
@@ -25,17 +24,20 @@ class Draft:
         apply(self.state, decision)
         self.facts.append(decision)
 
+    def moment(self) -> list[int]:
+        """Later than every decision so far."""
+        return [self.state.step, self.version + 1]
+
     def age_of(self, job: Job) -> list[int]:
         """For a new reservation of the job. One that it holds, or held when the step began, passes its age on."""
         earlier = job.reservation.announcement if job.reservation else self._announced.get(job)
-        return earlier.made if earlier else [self.state.step, self._reservations_made + 1]
+        return earlier.made if earlier else self.moment()
 
     def change_reservation(self, job: Job, change: facts.Reserve | facts.Unreserve) -> None:
         self.version += 1
         self._announced.setdefault(job, job.reservation.announcement if job.reservation else None)
         self._last_change[job] = change
         if isinstance(change, facts.Reserve):
-            self._reservations_made += change.made == [self.state.step, self._reservations_made + 1]
             reservations.reserve(self.state, change)
         else:
             reservations.drop(self.state, job)

@@ -228,6 +228,7 @@ class Reserve(JobDecision):
     plan: list[dict[str, int]]  # for each of the nodes, in order of their names
     start_by: Thousandths | None
     made: list[int]
+    placed: list[int]
 
 
 @dataclass(slots=True, kw_only=True)

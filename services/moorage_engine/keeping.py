@@ -7,7 +7,7 @@ from moorage_engine.accounting import Ledger
 from moorage_engine.draft import Draft
 from moorage_engine.index import Index
 from moorage_engine.index.pools import may_use
-from moorage_engine.outlook import binds
+from moorage_engine.outlook import binds, standing_of
 from moorage_engine.state import Job, Node, Queue, Reservation
 from moorage_engine.vectors import ask_for
 from moorage_schemas.reasons import Reason
@@ -73,7 +73,7 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
         return ask.fits(ledger.size)
     room = ledger.free + ledger.freed_for[reservation]
     for other, vector in ledger.reserved.items():
-        if other.start <= start < other.end and binds(other, job, reservation.announcement.made):
+        if other.start <= start < other.end and binds(other, job, standing_of(job)):
             room -= vector
     if ask.fits(room):
         return True
@@ -85,12 +85,12 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
 def _replacement(index: Index, draft: Draft, job: Job, reason: Reason) -> facts.Reserve | facts.Unreserve:
     if _why_it_ends(index, job) is None:
         queue: Queue = index.state.queues[job.queue]
-        plan = reserving.Search(index, job, queue, draft.age_of(job)).earliest()
+        plan = reserving.Search(index, draft, job, queue).earliest()
         if plan is None and has_waited_long_enough(index, job):
             plan = reserving.open_ended(job, index.places[job].line.demand, queue)
         if plan:
             if reason is Reason.WAITED_TOO_LONG and plan.start_by is not None:
                 reason = Reason.EARLIER_START
-            return reserving.reserve(job, plan, draft.age_of(job), reason)
+            return reserving.reserve(draft, job, plan, reason)
         reason = Reason.CANNOT_BE_KEPT
     return facts.Unreserve(reason=reason, job=job.name, uid=job.uid)

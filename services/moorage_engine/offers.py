@@ -57,7 +57,7 @@ class Turn:
         if not job.reservation and (queue.spec.order == "greedy" or job is not self._backlog.first()):
             return start
         start_by = job.reservation.start_by if job.reservation else None
-        search = reserving.Search(index, job, queue, self._draft.age_of(job))
+        search = reserving.Search(index, self._draft, job, queue)
         if plan := search.earliest(before=NEVER if start_by is None else start_by):
             return Offer(job, plan, self._draft.version)
         if not job.reservation and has_waited_long_enough(index, job):

@@ -1,27 +1,45 @@
 """The room that one job may count on from a given start, beside the reservations that bind it."""
 
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.outranking import outranks
-from moorage_engine.state import Job, Node, Reservation
-from moorage_engine.vectors import Vector, least
+from moorage_engine.state import Job, Reservation
+from moorage_engine.vectors import Vector, greatest, least
 
 
-def binds(reservation: Reservation, job: Job, age: list[int] | None) -> bool:
-    """`age` is that of the job's own reservation, or of the one that is being planned for it. Lower is older."""
+class Standing(NamedTuple):
+    """What a holder has to set against open-ended reservations. Lower is earlier."""
+
+    made: list[int]
+    promised: list[int] | None  # when it was given its `start_by`
+
+
+def standing_of(job: Job) -> Standing | None:
+    if job.reservation is None:
+        return None
+    announcement = job.reservation.announcement
+    return Standing(announcement.made, None if announcement.start_by is None else announcement.placed)
+
+
+def binds(reservation: Reservation, job: Job, standing: Standing | None) -> bool:
     if reservation.job is job or outranks(job, reservation.job):
         return False
-    # Without this, two open-ended holders could each wait for the other.
-    return reservation.start_by is not None or age is None or reservation.announcement.made < age
+    if reservation.start_by is not None or standing is None:
+        return True
+    # An open-ended reservation does not bind an older holder, or each could wait for the other. Nor may it move onto
+    # room that was promised before it came there.
+    made, placed = reservation.announcement.made, reservation.announcement.placed
+    return made < standing.made and (standing.promised is None or placed < standing.promised)
 
 
 class Outlook:
-    __slots__ = ("age", "job", "last_check", "now", "released", "reserved", "start", "taking_over")
+    __slots__ = ("job", "last_check", "now", "released", "reserved", "standing", "start", "taking_over")
 
-    def __init__(self, job: Job, age: list[int] | None, now: int, taking_over: Job | None = None) -> None:
+    def __init__(self, job: Job, standing: Standing | None, now: int, taking_over: Job | None = None) -> None:
         self.job = job
-        self.age = age
+        self.standing = standing
         self.now = now
         self.taking_over = taking_over  # the holder whose reservation the job's would replace
         self.start: int | None = None  # None: at once, into room that is really free
@@ -34,41 +52,55 @@ class Outlook:
         room = ledger.free + self.released.get(ledger, 0) if self.released else ledger.free
         if not ledger.reserved:
             return room
-        start = self.now if self.start is None else self.start
-        end = min(start + self.job.time_limit, NEVER)
-        ahead: list[Reservation] = []
-        running: list[tuple[int, Vector]] = []
+        end = min((self.now if self.start is None else self.start) + self.job.time_limit, NEVER)
+        bound = self._until(end, ledger, room)
+        own = self.job.reservation
+        if (
+            self.start is None
+            and own
+            and own.start_by is not None
+            and own.start_by <= self.now
+            and own in ledger.reserved
+        ):
+            # A holder that a slow stop has made late would run into later reservations, and must still go first. That
+            # covers only what it reserved: beyond it, it would break their promises for no reason.
+            return greatest(bound, least(self._until(own.start_by + 1, ledger, room), ledger.reserved[own]))
+        return bound
+
+    def _until(self, end: int, ledger: Ledger, room: Vector) -> Vector:
+        start = self.start
+        ahead: set[Reservation] = set()
         for reservation, vector in ledger.reserved.items():
-            if reservation.start >= end or not self._bound_by(reservation, ledger):
+            if reservation.start >= end or reservation.job is self.taking_over:
                 continue
-            if self.start is None or reservation.start > start:
-                ahead.append(reservation)
-            elif reservation.end > start:
-                heappush(running, (reservation.end, vector))
-        if not ahead and not running:
-            return room
+            if not binds(reservation, self.job, self.standing):
+                continue
+            if reservation.start_by is not None and (start is None or reservation.start > start):
+                ahead.add(reservation)
+            elif start is None or reservation.end > start:
+                room -= vector
+                self.reserved = True
+        return least(room, self._left_beside(ahead, ledger)) if ahead else room
+
+    def _left_beside(self, ahead: set[Reservation], ledger: Ledger) -> Vector:
+        """The least that is left when one of these starts, beside all others that would be running then."""
         self.reserved = True
-        taken = sum([vector for _, vector in running])
-        room -= taken
-        # Room only shrinks where a reservation starts, so those are the only times to check.
-        for reservation in sorted(ahead, key=_start_of):
+        others = [other for other in ledger.reserved if other.job is not self.job and other.job is not self.taking_over]
+        open_ended = [other for other in others if other.start_by is None]
+        running: list[tuple[int, Vector]] = []
+        taken, lowest = 0, None
+        for reservation in sorted(others, key=lambda other: (other.start, other in ahead))[len(open_ended) :]:
             while running and running[0][0] <= reservation.start:
                 taken -= heappop(running)[1]
             heappush(running, (reservation.end, ledger.reserved[reservation]))
             taken += ledger.reserved[reservation]
-            room = least(room, ledger.free + ledger.freed_for[reservation] - taken)
-            self.last_check = max(self.last_check, reservation.start)
-        return room
-
-    def _bound_by(self, reservation: Reservation, ledger: Ledger) -> bool:
-        if reservation.job is self.taking_over or not binds(reservation, self.job, self.age):
-            return False
-        own = self.job.reservation
-        if self.start is not None or own is None or own.start_by is None or own.start_by > self.now:
-            return True
-        # A holder that a slow stop has made late would run into the next reservation, and must still go first.
-        return reservation.start <= own.start_by or (isinstance(ledger, Node) and ledger not in own.ledgers)
-
-
-def _start_of(reservation: Reservation) -> int:
-    return reservation.start
+            if reservation in ahead:
+                left = ledger.free + ledger.freed_for[reservation] - taken
+                for other in open_ended:
+                    holder = reservation.job
+                    if binds(other, self.job, self.standing) or binds(other, holder, standing_of(holder)):
+                        left -= ledger.reserved[other]
+                lowest = left if lowest is None else least(lowest, left)
+                self.last_check = max(self.last_check, reservation.start)
+        assert lowest is not None
+        return lowest

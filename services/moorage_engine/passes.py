@@ -63,7 +63,7 @@ def _take(index: Index, draft: Draft, offer: Offer) -> None:
         reason = Reason.WAITED_TOO_LONG if offer.what.start_by is None else Reason.FIRST_IN_QUEUE
         if holder := backlog.holder:
             draft.change_reservation(holder, facts.Unreserve(reason=Reason.TAKEN_OVER, job=holder.name, uid=holder.uid))
-    draft.change_reservation(job, reserving.reserve(job, offer.what, draft.age_of(job), reason))
+    draft.change_reservation(job, reserving.reserve(draft, job, offer.what, reason))
 
 
 def _reason_to_admit(job: Job, first: Job | None) -> Reason:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
+from moorage_engine.draft import Draft
 from moorage_engine.index import Index
 from moorage_engine.index.backlog import Demand, Part
-from moorage_engine.outlook import Outlook
+from moorage_engine.outlook import Outlook, Standing
 from moorage_engine.placement import Clash, Placement, Shortage, on_empty_nodes, place, with_free_room
 from moorage_engine.state import Job, Node, Queue
 from moorage_engine.vectors import Vector
@@ -27,12 +28,12 @@ class Plan(NamedTuple):
 class Search:
     """Looks for the earliest start that time limits guarantee, by letting the running jobs end in order."""
 
-    def __init__(self, index: Index, job: Job, queue: Queue, age: list[int]) -> None:
+    def __init__(self, index: Index, draft: Draft, job: Job, queue: Queue) -> None:
         line = index.places[job].line
         self._index = index
         self._demand = line.demand
         self._queue = queue
-        self._outlook = Outlook(job, age, index.state.time, taking_over=line.backlog.holder)
+        self._outlook = Outlook(job, Standing(draft.age_of(job), None), index.state.time, line.backlog.holder)
         self.clashed = False  # see `placement.Clash`
 
     def earliest(self, before: int = NEVER) -> Plan | None:
@@ -134,7 +135,7 @@ def _least_to_drain(job: Job, part: Part, taken: dict[Node, Vector]) -> dict[Nod
     return counts
 
 
-def reserve(job: Job, plan: Plan, age: list[int], reason: Reason) -> facts.Reserve:
+def reserve(draft: Draft, job: Job, plan: Plan, reason: Reason) -> facts.Reserve:
     tasks: dict[str, dict[str, int]] = {}
     amounts: dict[str, facts.Amounts] = {}
     for name, group in job.shape.groups.items():
@@ -151,5 +152,6 @@ def reserve(job: Job, plan: Plan, age: list[int], reason: Reason) -> facts.Reser
         nodes={name: amounts[name] for name in names},
         plan=[tasks[name] for name in names],
         start_by=plan.start_by,
-        made=age,
+        made=draft.age_of(job),
+        placed=draft.moment(),
     )

@@ -49,6 +49,11 @@ def least(one: Vector, other: Vector) -> Vector:
     return one - (raised_gap & (not_smaller - (not_smaller >> WIDTH - 1)))
 
 
+def greatest(one: Vector, other: Vector) -> Vector:
+    """The larger amount in each lane."""
+    return one + other - least(one, other)
+
+
 def core_of(room: Vector) -> Vector:
     """The core lanes, none below zero. As plain ints, these sort by GPUs, then CPUs, then memory."""
     if (room + _CORE_TOPS) & _CORE_TOPS != _CORE_TOPS:
