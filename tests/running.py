@@ -26,7 +26,8 @@ DEADLINE = 60
 
 def isolated_environment(folder):
     """This process's environment, with a state folder of its own and nothing that would steer Moorage."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("MOORAGE_", "CUDA_"))}
+    steering = "MOORAGE_", "CUDA_", "PYTHONUNBUFFERED"
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
     return kept | {"XDG_STATE_HOME": str(folder / "state"), "HOME": str(folder / "home")}
 
 

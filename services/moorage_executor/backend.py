@@ -31,7 +31,7 @@ class Observer(Protocol):
 
 class Backend(Protocol):
     def open(self, origin: str, observer: Observer) -> list[Launched]:
-        """Become the node's only executor, and return what earlier ones launched under this origin."""
+        """Become the node's only executor, or raise `NodeTaken`. Returns what was launched under this origin."""
 
     async def launch(self, tasks: Sequence[Assignment]) -> None:
         """Record the tasks durably, and then start them. The observer hears of each before this returns."""

@@ -7,3 +7,7 @@ class ExecutorError(Exception):
 
 class BadNode(ExecutorError):
     """The options do not describe a node that can exist."""
+
+
+class NodeTaken(ExecutorError):
+    """The node has an executor already."""

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import structlog
 
 from moorage_executor.backend import Backend
-from moorage_executor.errors import ExecutorError
+from moorage_executor.errors import ExecutorError, NodeTaken
 from moorage_executor.orders import Absent, Answer, Order, OrderReader, Start, Stop
 from moorage_executor.origin import read_origin
 from moorage_executor.outbox import Outbox
@@ -73,8 +73,7 @@ class Executor:
                 try:
                     await self._vacate(hurry)
                     beating.cancel()
-                    if self._claimed or stop.is_set():  # A refused executor must not remove the node of the other.
-                        await self._leave(storing)
+                    await self._leave(storing)
                 finally:
                     for task in storing, beating:
                         task.cancel()
@@ -86,7 +85,11 @@ class Executor:
         if not self._claimed:
             # The journal of a blank log begins with its first event.
             self._announce()
-            await self.claim(wait=True)
+            try:
+                await self.claim(wait=True)
+            except NodeTaken:
+                self._phase = Phase.OUTSIDE  # Leaving would remove the other executor's node.
+                raise
         self._position = await self._log.end(Topic.DECISIONS)
         self._join()
         await self._follow()
@@ -196,8 +199,7 @@ class Executor:
         was_heard = self._phase is not Phase.JOINING
         self._phase = Phase.LEAVING
         self._send_and_expect_answer({"type": "node.removed", "node": self._node.node, "reason": LEASE_RELEASED})
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._outbox.emptied(), _STORE_FAREWELL_SECONDS)
+        await _until_first(self._outbox.emptied(), asyncio.wait([storing], timeout=_STORE_FAREWELL_SECONDS))
         if not self._outbox.is_empty:
             logger.warning("could not store the node's removal; its lease will lapse instead", node=self._node.node)
             return

@@ -114,6 +114,16 @@ def test_a_second_executor_for_a_node_is_refused_and_disturbs_nothing(embedded):
     assert all(map(is_alive, pids))
 
 
+def test_an_executor_that_cannot_keep_state_leaves_no_node_behind(embedded):
+    embedded.scheduler()
+    (file := embedded.folder / "a file").touch()
+    refusal = embedded.run("executor", "process", "--node", "n1", "--state-dir", file, status=1).stderr
+    assert f"cannot keep state in {file.resolve()}" in refusal
+    job = embedded.client.submit("true", resources={})
+    embedded.executor("n2")
+    assert embedded.await_decision(job.job, "admit").start[0].node == "n2"
+
+
 def test_an_executor_waits_for_a_scheduler_that_starts_later(site):
     site.start("executor", "process", "--lease", "3s").expect("no scheduler has answered yet")
     site.scheduler()

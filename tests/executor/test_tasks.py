@@ -35,6 +35,8 @@ async def test_a_task_gets_the_contracts_environment_with_ranks_counted_over_all
         "PET_MASTER_PORT": "29500",
         "PET_NODE_RANK": "3",
         "PET_NNODES": "5",
+        "MOORAGE_LOG": joined.address,
+        "MOORAGE_CLUSTER": "test",
         "STEPS": "5",
         "DEBUG": "true",
     }.items()
@@ -140,7 +142,7 @@ async def test_the_kill_also_reaches_workers_that_a_launcher_put_into_groups_of_
     )
     await joined.decide(admit(launcher := task(1, [sys.executable, "-c", program])))
     worker = int(await joined.first_line_of(launcher))
-    await joined.decide(stop(1, grace=0.1))
+    await joined.decide(stop(1, grace=0.3))
     await joined.ending_of(1)
     await eventually(lambda: not is_alive(worker), "the worker's end")
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import subprocess
-from collections.abc import Awaitable, Collection, Sequence
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -34,12 +34,12 @@ class ProcessBackend:
     _ledger: Ledger
     _observer: Observer
 
-    def __init__(self, node: str, state_dir: Path, gpus: Sequence[str]) -> None:
-        """`gpus` has what CUDA calls each of the node's devices."""
+    def __init__(self, node: str, state_dir: Path, gpus: Sequence[str], environment: Mapping[str, str]) -> None:
+        """`gpus` has what CUDA calls each of the node's devices. Tasks inherit `environment`."""
         self._node = node
         self._state_dir = state_dir.resolve()
         self._gpus = gpus
-        self._environment = dict(os.environ)
+        self._environment = environment
         self._is_open = False
         self._terminations: dict[int, Termination] = {}
         self._watching: set[asyncio.Task[None]] = set()

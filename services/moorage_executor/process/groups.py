@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -11,6 +12,39 @@ import psutil
 
 from moorage_executor.process.invocation import LOG_VARIABLE
 from moorage_executor.process.ledger import Leader
+
+
+class _Tree:
+    """Who started whom. Reading that is slow, so the tasks of a gang, which are killed together, share one reading."""
+
+    _FRESH_SECONDS = 0.2
+
+    def __init__(self) -> None:
+        self._members: dict[int, list[psutil.Process]] = {}
+        self._children: dict[int, list[psutil.Process]] = {}
+        self._stale_at = 0.0
+
+    def descendants_of(self, group: int) -> list[psutil.Process]:
+        if time.monotonic() >= self._stale_at:
+            self._read()
+        found = list(self._members.get(group, ()))
+        members, seen = len(found), set(found)
+        for process in found:
+            children = [child for child in self._children.get(process.pid, ()) if child not in seen]
+            seen.update(children)
+            found.extend(children)
+        return found[members:]
+
+    def _read(self) -> None:
+        self._members, self._children = {}, {}
+        for group, process in _processes(None):
+            with suppress(psutil.Error):
+                self._children.setdefault(process.ppid(), []).append(process)
+                self._members.setdefault(group, []).append(process)
+        self._stale_at = time.monotonic() + self._FRESH_SECONDS
+
+
+_TREE = _Tree()
 
 
 def leader_of(pid: int) -> Leader | None:
@@ -58,14 +92,10 @@ def ask_to_end(group: int) -> None:
 
 def kill(group: int) -> None:
     # A launcher such as torchrun gives its workers groups of their own, and once killed it cannot end them.
-    descendants = []
-    for _, process in _processes(group):
-        with suppress(psutil.Error):
-            if _group_of(process.ppid()) != group:
-                descendants += process.children(recursive=True)
+    descendants = _TREE.descendants_of(group)
     _signal(group, signal.SIGKILL)
     for process in descendants:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error):  # psutil makes sure that the pid is still that process's.
             process.kill()
 
 

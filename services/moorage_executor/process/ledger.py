@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from moorage_executor.backend import Ending, Launched
-from moorage_executor.errors import ExecutorError
+from moorage_executor.errors import ExecutorError, NodeTaken
 
 FORMAT = 1
 
@@ -161,7 +161,7 @@ def _take(lock: Path) -> int:
     except BlockingIOError:
         holder = os.read(file, 32).decode(errors="replace").strip() or "unknown"
         os.close(file)
-        raise ExecutorError(
+        raise NodeTaken(
             f"the node {lock.stem} already has an executor (process {holder}, which holds {lock})\n"
             "Stop that one, or give this one another --node."
         ) from None

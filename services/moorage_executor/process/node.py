@@ -1,5 +1,6 @@
 """This machine as a node: what was found on it, with the operator's word laid over that."""
 
+import os
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +46,10 @@ def process_executor(log: Log, options: NodeOptions) -> Executor:
     declared = node.resources.get("gpu")
     gpus = machine.find_gpus(None if declared is None else int(declared))
     resources = {name: amount for name, amount in (node.resources | {"gpu": len(gpus)}).items() if amount}
-    return Executor(log, node.model_copy(update={"resources": resources}), ProcessBackend(node.node, state_dir, gpus))
+    # A task that submits jobs reaches its own cluster, however the executor was told of it.
+    environment = {**os.environ, "MOORAGE_LOG": log.address, "MOORAGE_CLUSTER": log.cluster}
+    backend = ProcessBackend(node.node, state_dir, gpus, environment)
+    return Executor(log, node.model_copy(update={"resources": resources}), backend)
 
 
 def _validated(fields: dict[str, object]) -> NodeSet:

@@ -77,5 +77,6 @@ _DETAILS: dict[str, Callable[[Fields], str]] = {
     "stop": _stop,
     "finish": lambda finish: finish["outcome"] + _because(finish),
     "assignments": lambda given: f"{_count(len(given['tasks']), 'task')} to run, {len(given['stopping'])} to stop",
+    "accept": lambda accept: f"event {accept['id']}",
     "reject": _reject,
 }

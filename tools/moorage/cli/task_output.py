@@ -1,6 +1,7 @@
 """Finding the log files of tasks, and copying them as they grow."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -141,7 +142,7 @@ def _mark(admit: Admit, task: TaskStart) -> bytes:
 
 def _is_readable(path: Path) -> bool:
     try:
-        return path.is_file()
+        return path.is_file() and os.access(path, os.R_OK)
     except OSError:  # in another user's folder
         return False
 
