@@ -16,7 +16,7 @@ from moorage_scheduler.feed import Batch
 from moorage_scheduler.inbox import Inbox
 from moorage_schemas.topics import INPUTS, Topic
 
-_WAIT_MS = 250  # Then a chunk goes out even if it is empty: it tells how far the nodes topic is read.
+_WAIT_MS = 500  # Then a chunk goes out even if it is empty: it tells how far the nodes topic is read.
 
 
 @dataclass(frozen=True, eq=False)

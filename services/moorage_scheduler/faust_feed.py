@@ -233,12 +233,12 @@ class _Consumer(driver.Consumer):
         carrier = TP(feed.log.names[Topic.JOBS], 0)
         return {carrier: [ConsumerRecord(*carrier, _CHUNK_OFFSET, 0, 0, None, chunk, None, 0, 0, ())]}
 
+    def close(self) -> None:
+        """On a rebalance during a stop, Faust closes the consumer from the wrong thread, without leaving the group."""
+
     def highwater(self, tp: TP) -> int:
         """Faust asks for each message, and fails an assertion if a rebalance has just taken the partition."""
         return _CHUNK_OFFSET
-
-    def verify_event_path(self, now: float, tp: TP) -> None:
-        """Faust's check for stalled commits crashes on a partition that has no position yet, and we commit nothing."""
 
 
 class _Transport(driver.Transport):

@@ -1,6 +1,7 @@
 """What `moorage_log.interface` promises, on both logs."""
 
 import asyncio
+import gc
 
 import pytest
 
@@ -133,7 +134,7 @@ async def test_a_commit_with_a_record_too_large_stores_nothing(log):
     await writer.close()
 
 
-async def test_a_new_writer_fences_the_one_before(log, opened):
+async def test_a_new_writer_fences_the_one_before(log, opened, caplog):
     await log.prepare()
     old = await log.writer()
     await old.commit(step(b"1"))
@@ -146,6 +147,9 @@ async def test_a_new_writer_fences_the_one_before(log, opened):
     assert await values(log, Topic.JOURNAL) == await values(log, Topic.DECISIONS) == [b"1", b"2"]
     await old.close()
     await new.close()
+    del old
+    gc.collect()
+    assert caplog.messages == []
 
 
 async def test_a_commit_that_is_cut_short_is_stored_whole_or_not_at_all(log):

@@ -125,6 +125,23 @@ async def test_a_step_of_which_the_broker_refuses_a_part_is_not_committed(log, o
     assert await values(log, Topic.JOURNAL) == []
 
 
+async def test_fencing_that_is_learnt_between_two_sends_is_reported_as_fencing(log):
+    writer = await log.writer()
+    await (await log.writer()).close()
+    producer = writer._producer
+    send_batch = producer.send_batch
+
+    async def send_and_be_refused(*arguments, **options):
+        stored = await send_batch(*arguments, **options)
+        await asyncio.wait([producer._sender.sender_task])
+        return stored
+
+    producer.send_batch = send_and_be_refused
+    with pytest.raises(Fenced):
+        await writer.commit([Outgoing(topic, None, b"1") for topic in (Topic.JOURNAL, Topic.DECISIONS)])
+    await writer.close()
+
+
 async def test_open_and_aborted_transactions_are_not_read(log, outsider, cluster):
     await log.append([Outgoing(Topic.JOBS, None, b"before")])
     transaction = outsider.begin(f"{cluster}.jobs", [b"aborted"], cluster)

@@ -165,12 +165,18 @@ async def test_a_chunk_that_faust_drops_is_read_again(kafka_log, new_feed):
     await quiet_batch(feed, time.monotonic())
 
 
-async def test_fausts_own_checks_do_not_crash_a_leader_that_is_still_recovering(kafka_log, new_feed):
+async def test_a_chunk_can_be_passed_on_after_a_rebalance_took_its_partition(kafka_log, new_feed):
     feed = new_feed(kafka_log)
     assert await feed.join()
-    consumer = feed._app.consumer
-    await consumer.verify_all_partitions_active()
-    assert consumer.highwater(TopicPartition("taken away", 0)) > 0
+    assert feed._app.consumer.highwater(TopicPartition("taken away", 0)) > 0
+
+
+async def test_a_rebalance_during_a_stop_does_not_keep_the_scheduler_in_the_group(kafka_log, new_feed, outsider):
+    feed = await lead(new_feed(kafka_log))
+    feed._app._on_rebalance_when_stopped()
+    await feed.close()
+    (group,) = outsider.admin.describe_consumer_groups([kafka_log.scheduler_id]).values()
+    assert group.result(30).members == []
 
 
 async def test_an_offset_that_is_gone_ends_the_term_instead_of_being_skipped(kafka_log, new_feed, outsider):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from aiokafka import errors
 from aiokafka.client import AIOKafkaClient
+from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from moorage_log.interface import Fenced, LogError, TooLarge, Unreachable
@@ -98,8 +99,7 @@ class Brokers:
     async def first_to_answer(self) -> str:
         """A server to start another client from: aiokafka tries them in turn, and would wait for a silent one."""
         async with self.deadline("connect"):
-            server, client = await self._race()
-        await client.close()
+            server, _ = await self._race()
         return server
 
     def explain(self, doing: str, error: errors.KafkaError) -> LogError:
@@ -138,22 +138,26 @@ class Brokers:
         finally:
             for attempt in attempts:
                 attempt.cancel()
-            for late in await asyncio.gather(*attempts, return_exceptions=True):
-                if isinstance(late, AIOKafkaClient):
-                    await late.close()
+            await asyncio.gather(*attempts, return_exceptions=True)
 
     def _unreachable(self, cause: str) -> Unreachable:
         return Unreachable(f"no broker answers at {self.address} ({cause}); check --log, and that Kafka is running")
 
 
 async def _bootstrap(server: str) -> AIOKafkaClient | None:
+    """The client's own `bootstrap` leaks its connection when it is cancelled, as each loser of a race is."""
     client = AIOKafkaClient(bootstrap_servers=server, client_id=CLIENT_ID)
-    never_create_topics(client)
+    ((host, port, _family),) = client.hosts
     try:
-        await client.bootstrap()
-    except (errors.KafkaError, UnicodeError):  # The resolver raises the second for a host such as "a..b".
+        connection = await create_conn(host, port, client_id=CLIENT_ID)
+        try:
+            reply = await connection.send(MetadataRequest([]))
+        finally:
+            connection.close()
+    except (errors.KafkaError, OSError, UnicodeError):  # The resolver raises the last for a host such as "a..b".
         return None
-    return client if client.cluster.brokers() else await client.close()
+    client.cluster.update_metadata(reply)
+    return client if reply.brokers else None
 
 
 def never_create_topics(client: AIOKafkaClient) -> None:

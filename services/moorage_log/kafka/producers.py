@@ -72,9 +72,16 @@ class KafkaWriter:
             raise LogError(f"this writer to {self._brokers.address} has failed or was closed; take a new one")
         self._is_spent = True
         async with self._brokers.deadline("commit a step") as advanced:
-            await self._producer.begin_transaction()
-            await self._send(records, advanced)
-            await self._producer.commit_transaction()
+            try:
+                await self._producer.begin_transaction()
+                await self._send(records, advanced)
+                await self._producer.commit_transaction()
+            except (errors.IllegalOperation, AssertionError):
+                # Once a request has failed in the background, aiokafka takes the next call for a caller's mistake.
+                ending = self._producer._txn_manager.wait_for_transaction_end()
+                if ending is not None and ending.done():
+                    ending.result()
+                raise
         self._is_spent = False
 
     async def close(self) -> None:
@@ -134,7 +141,9 @@ async def _abandon(producer: AIOKafkaProducer) -> None:
             batch.drain_ready()
             accumulator._pending_batches.add(batch)
     accumulator.fail_all(errors.ProducerClosed())
-    _forget([batch.future for batch in accumulator._pending_batches])
+    _forget([each for batch in accumulator._pending_batches for each in (batch.future, batch._drain_waiter)])
+    if transaction := producer._txn_manager.wait_for_transaction_end():
+        _forget([transaction])
     await producer.stop()
 
 
