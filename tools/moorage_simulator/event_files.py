@@ -10,6 +10,10 @@ from moorage_schemas import limits
 from moorage_schemas.parsing import InvalidEvent, load_record
 from moorage_simulator.text import Line, UnreadableInput, name_of, read_lines, suffix_of
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+YAML_SUFFIXES = (".yaml", ".yml")
+
+_OPENS_JSON = re.compile(r'[\[{][\s\[{]*("|$)')  # as against YAML's flow style, whose keys are bare
 _GAP = re.compile(r"[\s,]*")
 
 
@@ -43,7 +47,7 @@ def records_in(path: str, lines: Iterator[Line]) -> Iterator[FileRecord]:
     if first is None:
         return iter(())
     lines, start = chain([first], lines), first.text.strip()
-    if suffix in (".yaml", ".yml") or not (suffix in (".json", ".jsonl", ".ndjson") or start.startswith(("[", "{"))):
+    if suffix in YAML_SUFFIXES or (suffix not in JSON_SUFFIXES and not _OPENS_JSON.match(start)):
         from moorage_simulator.yaml_events import yaml_records
 
         text = _whole(file, lines, limits.YAML_BYTES, "YAML")

@@ -14,7 +14,7 @@ from moorage_scheduler.intake import intake
 from moorage_schemas.parsing import load_record
 from moorage_schemas.reasons import Reason
 from moorage_schemas.values import parse_time
-from moorage_simulator.event_files import FileRecord, records_in
+from moorage_simulator.event_files import JSON_SUFFIXES, YAML_SUFFIXES, FileRecord, records_in
 from moorage_simulator.text import UnreadableInput, name_of, read_lines, suffix_of
 from moorage_simulator.traces import swf
 
@@ -48,7 +48,7 @@ def load_workload(paths: Iterable[str], file_format: str | None = None) -> Workl
         )
         found = next(recognised, EVENTS)
         # `--format` names the format of traces, and leaves the files of events beside them alone.
-        if file_format and (found != EVENTS or suffix_of(path) not in (".json", ".jsonl", ".ndjson", ".yaml", ".yml")):
+        if file_format and (found != EVENTS or suffix_of(path) not in JSON_SUFFIXES + YAML_SUFFIXES):
             found = file_format
         if found == EVENTS:
             records = records_in(path, lines)

@@ -30,7 +30,8 @@ def yaml_records(file: str, text: str) -> Iterator[tuple[int, bytes]]:
             documents = list(yaml.compose_all(text))
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise UnreadableInput(file, mark.line + 1 if mark else None, f"not YAML: {error.problem}") from None
+        opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise UnreadableInput(file, mark.line + 1 if mark else None, f"not YAML: {error.problem}{opened}") from None
     except (YAMLError, AssertionError) as error:
         raise UnreadableInput(file, None, f"not YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:

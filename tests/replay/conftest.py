@@ -1,0 +1,3 @@
+from tests.running import embedded, site
+
+__all__ = ["embedded", "site"]

@@ -1,0 +1,188 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from moorage_engine import facts
+from moorage_journal.history import History
+from moorage_log.interface import Record
+from moorage_scheduler.intake import intake
+from moorage_scheduler.steps import Sequencer
+from moorage_schemas import limits
+from moorage_schemas.events import EVENTS
+from moorage_schemas.topics import topic_of
+from tests.simulating import verify
+
+
+def take(event, topic=None):
+    return intake(event if isinstance(event, bytes) else json.dumps(event).encode(), facts.Source(topic, 7))
+
+
+def submission(**fields):
+    return {"type": "job.submitted", "job": "a", "id": "e1"} | fields
+
+
+def nested(levels):
+    return json.loads("[" * levels + "]" * levels)
+
+
+def test_a_submission_has_its_defaults_filled_in():
+    assert take(submission(resources={"cpu": "500m"}, user=None)) == facts.JobSubmitted(
+        id="e1",
+        job="a",
+        queue="default",
+        priority=0,
+        held=False,
+        grace=30_000,
+        retries=0,
+        labels="{}",
+        groups=[facts.Group("main", {"cpu": 500}, 1, {}, [], "{}")],
+    )
+
+
+def test_the_run_of_a_group_is_laid_over_that_of_its_job():
+    groups = [{"name": "head", "run": {"command": "b"}}, {"name": "worker"}]
+    head, worker = take(submission(run={"command": "a", "workdir": "/w"}, groups=groups)).groups
+    assert json.loads(head.run) == {"command": "b", "workdir": "/w"}
+    assert json.loads(worker.run) == {"command": "a", "workdir": "/w"}
+
+
+@pytest.mark.parametrize(
+    ("record", "reason", "cause"),
+    [
+        (b"", "malformed", "empty"),
+        (b"hello", "malformed", "not JSON"),
+        (b'{"type": "\xff"}', "malformed", "not UTF-8"),
+        (b'{"job": "\\ud800"}', "malformed", "not JSON"),
+        (b"[1]", "malformed", "must be a JSON object"),
+        (b"[" * 100_000, "too_large", "nested too deeply"),
+        (b'{"count": 1e999}', "invalid_value", "too large"),
+        (b"{}", "unknown_type", 'no "type"'),
+    ],
+    ids=lambda value: None if isinstance(value, str) else "",
+)
+def test_a_record_that_is_no_event_is_rejected_with_its_cause(record, reason, cause):
+    rejection = take(record)
+    assert (rejection.reason, rejection.source.offset) == (reason, 7)
+    assert cause in rejection.message
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason", "cause"),
+    [
+        ({"type": "job.submited"}, "unknown_type", 'did you mean "job.submitted"?'),
+        ({"type": "job.start_timed_out"}, "unknown_type", "job.start_timed_out"),
+        ({"type": ["x"]}, "unknown_type", "unknown type"),
+        ({"prority": 3}, "unknown_field", 'unknown field "prority"; did you mean "priority"?'),
+        (
+            {"groups": [{"name": "g", "Count": 2}]},
+            "unknown_field",
+            'groups[0]: unknown field "Count"; did you mean "count"?',
+        ),
+        ({"resources": {"cpu": -1}}, "invalid_value", "resources.cpu: the quantity -1 is negative"),
+        ({"resources": {"cpu": 10**40}}, "invalid_value", "too large"),
+        ({"resources": {"cpu": float("nan")}}, "malformed", "NaN"),
+        ({"resources": {"gpu": 1.5}}, "invalid_value", "whole number of devices"),
+        ({"count": True}, "invalid_value", "count"),
+        ({"count": limits.TASKS_PER_JOB + 1}, "invalid_value", "32768"),
+        ({"count": 2, "min_count": 3}, "invalid_value", "above count"),
+        ({"count": 2, "groups": [{"name": "g"}]}, "invalid_value", '"count" stands beside "groups"'),
+        ({"groups": [{"name": "g"}, {"name": "g"}]}, "invalid_value", 'two groups are named "g"'),
+        ({"groups": []}, "invalid_value", "groups"),
+        ({"time_limit": 0}, "invalid_value", "time_limit"),
+        ({"queue": "a\x1b[2J"}, "invalid_value", "control character"),
+        ({"queue": "q" * 254}, "invalid_value", "too long"),
+        ({"v": 2}, "unsupported", "upgrade the scheduler"),
+        ({"run": {"x": nested(limits.NESTING - 1)}}, "too_large", "nested too deeply"),
+        ({"run": {"x": "x" * limits.EVENT_BYTES}}, "too_large", "too large"),
+        ({"count": 32_768, "resources": {"gpu": 512}}, "too_large", "the job is too large"),
+    ],
+)
+def test_an_invalid_event_is_rejected_with_its_cause_its_id_and_its_job(fields, reason, cause):
+    rejection = take(submission(**fields))
+    assert (rejection.reason, rejection.id, rejection.job) == (reason, "e1", "a")
+    assert cause in rejection.message
+
+
+def test_an_event_at_the_limit_of_nesting_is_taken():
+    assert isinstance(take(submission(run={"x": nested(limits.NESTING - 2)})), facts.JobSubmitted)
+
+
+def test_an_event_on_the_wrong_topic_is_rejected():
+    assert take(submission(), "nodes").reason == "wrong_topic"
+    assert isinstance(take(submission(), "jobs"), facts.JobSubmitted)
+
+
+NODE = {"type": "node.set", "node": "n", "resources": {}}
+QUEUE = {"type": "queue.set", "queue": "q"}
+POLICY = {"type": "policy.set"}
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        submission(elastic=True),
+        submission(preemptible=False),
+        submission(required_node="n"),
+        submission(topology={"required": "rack"}),
+        submission(flavors=["a100"]),
+        submission(count=2, min_count=1),
+        submission(resources={"gpu": 0.25}),
+        submission(groups=[{"name": "g", "flavors": ["a100"]}]),
+        submission(groups=[{"name": "g", "count": 2, "min_count": 1}]),
+        {"type": "job.updated", "job": "a", "counts": {"main": 2}},
+        NODE | {"flavor": "a100"},
+        NODE | {"bad_devices": [0]},
+        {"type": "node.cordoned", "node": "n", "drain": True},
+        *(QUEUE | {field: {"gpu": 1}} for field in ("quota", "keep", "user_limit")),
+        QUEUE | {"limit": {"gpu@a100": 1}},
+        QUEUE | {"min_runtime": 60},
+        QUEUE | {"allow_required_node": True},
+        QUEUE | {"preempt": "lower_priority"},
+        QUEUE | {"reclaim": "any"},
+        POLICY | {"resize_cooldown": 5},
+        POLICY | {"rebalance": True},
+        POLICY | {"usage_half_life": "1d"},
+        POLICY | {"topology_levels": ["rack"]},
+        POLICY | {"placement": "spread"},
+    ],
+)
+def test_a_field_whose_behaviour_is_not_built_is_rejected(event):
+    assert take(event).reason == "unsupported"
+
+
+def test_a_value_that_asks_for_no_such_behaviour_is_taken():
+    assert take(submission(elastic=False, preemptible=True, count=2, min_count=2)) == take(submission(count=2))
+
+
+FIELDS = sorted({field for model in EVENTS.values() for field in (*model.model_fields, *model.UNSUPPORTED)} - {"type"})
+WORDS = st.sampled_from(["a", "n", "default", "cpu", "gpu", "failed", "1h", "", "name", "count"]) | st.text(max_size=3)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-2, 3) | st.integers() | st.floats() | WORDS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=2),
+    max_leaves=4,
+)
+VALID = [
+    NODE | {"resources": {"cpu": 2, "gpu": 2}},
+    QUEUE,
+    POLICY,
+    {"type": "job.submitted", "job": "a"},
+    {"type": "job.updated", "job": "a", "priority": 1},
+    {"type": "job.cancelled", "job": "a"},
+    {"type": "node.removed", "node": "n"},
+    {"type": "tasks.ended", "tasks": [1], "outcome": "failed"},
+]
+ANY_EVENT = st.builds(dict.__or__, st.sampled_from(VALID), st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=1))
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.lists(ANY_EVENT, max_size=8))
+def test_no_input_stops_the_scheduler(events):
+    sequencer, journal = Sequencer(History(), 0), []
+    for offset, event in enumerate([*events, {"type": "policy.set", "id": "the last one"}]):
+        record = Record(topic_of(event["type"]), offset, None, json.dumps(event).encode())
+        outgoing = sequencer.step([record], offset, True)
+        journal += [item.value for item in outgoing if item.topic == "journal"]
+    assert any(json.loads(item.value).get("id") == "the last one" for item in outgoing)
+    assert verify(journal)["ok"]
