@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +58,13 @@ def _in_draft_7(value: Any) -> Any:
 
 
 def _asyncapi() -> dict[str, Any]:
-    topics = {topic: {name: EVENTS[name] for name in EVENTS if topic_of(name) is topic} for topic in INPUTS}
+    topics: dict[Topic, Mapping[str, type[BaseModel]]] = {
+        topic: {name: model for name, model in EVENTS.items() if topic_of(name) is topic} for topic in INPUTS
+    }
+    topics[Topic.DECISIONS] = DECISIONS
     channels: dict[str, Any] = {}
     operations: dict[str, Any] = {}
-    for topic, models in (*topics.items(), (Topic.DECISIONS, DECISIONS)):
+    for topic, models in topics.items():
         is_input = topic in INPUTS
         channels[topic.value] = {
             "address": f"{{cluster}}.{topic}",

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from moorage_engine import facts
 from moorage_engine.state import Job, Phase, State
-from moorage_schemas.values import written
 
 
 class _Task(NamedTuple):
@@ -80,7 +79,7 @@ class Auditor:
         for queue in self._lineage(job.queue):
             for resource, limit in state.queues[queue].spec.limit.items():
                 if resource in asked and self._in_queue[queue][resource] > limit:
-                    yield f'takes queue "{queue}" above its limit of {written(limit)} {resource}'
+                    yield f'takes queue "{queue}" above its limit on {resource}'
 
     def _start(self, job: Job, start: facts.TaskStart) -> Iterator[str]:
         node, group = self._state.nodes[start.node], job.shape.groups[start.group]

@@ -1,4 +1,4 @@
-"""Slow, plain answers to what the engine should have decided. It reads the state, and uses none of the engine's search."""
+"""Slow, plain answers to what the engine should have decided. It uses none of the engine's search."""
 
 from collections import Counter
 

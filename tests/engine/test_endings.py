@@ -1,5 +1,7 @@
 """The end of a job, row by row of the table in docs/scheduling.md."""
 
+from itertools import pairwise
+
 from moorage_engine import facts
 from moorage_engine.state import State
 from moorage_scheduler.steps import Decider
@@ -30,7 +32,7 @@ def test_a_failed_task_stops_the_rest_and_is_named_as_the_cause():
 def test_the_back_off_doubles_up_to_an_hour():
     run = simulate([node("n", cpu=1), job("j", retries=11, run={"duration": 0, "outcome": "failed"})])
     starts = run.times("admit")
-    assert [b - a for a, b in zip(starts, starts[1:], strict=False)] == [10 * 2**n for n in range(9)] + [3600, 3600]
+    assert [b - a for a, b in pairwise(starts)] == [10 * 2**n for n in range(9)] + [3600, 3600]
     assert [stop["stop"] for stop in run.of("stop")] == [[]] * 12
 
 

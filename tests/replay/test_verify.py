@@ -65,7 +65,7 @@ def test_steps_under_other_rules_are_applied_and_not_decided_again():
         (lambda admit: admit["start"].pop(), "admit", "gang", "does not start whole"),
         (lambda admit: admit.update(seq=99), "admit", "two", "decision 99 follows"),
         (lambda admit: admit.update(job="ghost"), "admit", "two", "does not fit the steps before it"),
-        (lambda change: change.update(limit={"cpu": 2}), "queue.set", None, "above its limit of 2 cpu"),
+        (lambda change: change.update(limit={"cpu": 2}), "queue.set", None, "above its limit on cpu"),
         (lambda submission: submission.update(held=True), "job.submitted", "one", "while it is held"),
     ],
 )

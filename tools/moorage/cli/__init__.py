@@ -4,11 +4,14 @@
 the services) inside their functions.
 """
 
+import gc
 import sys
 from typing import NoReturn
 
 
 def main() -> NoReturn:
+    # A cluster's state is millions of long-lived objects, which the collector would otherwise walk again and again.
+    gc.set_threshold(50_000, 20, 100)
     try:
         from moorage.cli.app import app
         from moorage.cli.errors import run_to_status

@@ -31,7 +31,10 @@ def simulate(
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
-    """Run files of events, or traces, through the real engine on a virtual clock. It uses no log."""
+    """Run events or traces on a virtual clock.
+
+    It is the real engine, with a simulated executor. No log is used.
+    """
     from moorage_simulator.recording import Recorder
     from moorage_simulator.simulation import Simulation
     from moorage_simulator.summary import Summary
