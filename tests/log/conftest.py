@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from moorage_log.address import open_log
@@ -15,3 +17,15 @@ async def opened(cluster):
     yield open_one
     for log in logs:
         await log.close()
+
+
+@pytest.fixture
+def complaints(caplog):
+    """What libraries have logged in this test, with what asyncio says only once an object is collected."""
+    gc.collect()
+
+    def so_far():
+        gc.collect()
+        return caplog.messages
+
+    return so_far

@@ -1,7 +1,6 @@
 """What `moorage_log.interface` promises, on both logs."""
 
 import asyncio
-import gc
 
 import pytest
 
@@ -134,7 +133,7 @@ async def test_a_commit_with_a_record_too_large_stores_nothing(log):
     await writer.close()
 
 
-async def test_a_new_writer_fences_the_one_before(log, opened, caplog):
+async def test_a_new_writer_fences_the_one_before(log, opened, complaints):
     await log.prepare()
     old = await log.writer()
     await old.commit(step(b"1"))
@@ -148,8 +147,7 @@ async def test_a_new_writer_fences_the_one_before(log, opened, caplog):
     await old.close()
     await new.close()
     del old
-    gc.collect()
-    assert caplog.messages == []
+    assert complaints() == []
 
 
 async def test_a_commit_that_is_cut_short_is_stored_whole_or_not_at_all(log):

@@ -1,7 +1,6 @@
 """What only a broker can get wrong."""
 
 import asyncio
-import gc
 import os
 import signal
 import socket
@@ -10,7 +9,7 @@ import sys
 
 import pytest
 
-from moorage_log.interface import Outgoing, OutOfRange, TooLarge, Unreachable, Unsafe
+from moorage_log.interface import Fenced, Outgoing, OutOfRange, TooLarge, Unreachable, Unsafe
 from moorage_schemas import limits
 from moorage_schemas.topics import Topic
 from tests.log.outside import Outsider
@@ -176,7 +175,7 @@ async def test_one_broker_that_answers_is_enough(opened, kafka_address):
 EVERY_CALL = """
 import asyncio, logging, sys
 from moorage_log.address import open_log
-from moorage_log.interface import Outgoing
+from moorage_log.interface import Fenced, Outgoing
 from moorage_schemas.topics import Topic
 
 async def main():
@@ -205,7 +204,7 @@ def test_without_a_broker_every_call_says_so_and_nothing_else_is_printed(listens
     assert said == [f"Unreachable no broker answers at {address}"] * 6
 
 
-async def test_calls_fail_while_the_broker_is_gone_and_work_when_it_is_back(local_kafka, opened, tmp_path, caplog):
+async def test_calls_fail_while_the_broker_is_gone_and_work_when_it_is_back(local_kafka, opened, tmp_path, complaints):
     address = local_kafka("start", "--dir", tmp_path, "--port", 0).stdout.strip()
     try:
         log, record = opened(address), Outgoing(Topic.JOBS, None, b"a")
@@ -223,7 +222,6 @@ async def test_calls_fail_while_the_broker_is_gone_and_work_when_it_is_back(loca
         await log.append([record._replace(value=b"b")])
         assert [record.value for record in await reader.read(30)] == [b"b"]
         await reader.close()
-        gc.collect()
-        assert caplog.messages == []
+        assert complaints() == []
     finally:
         local_kafka("stop", "--dir", tmp_path)
