@@ -175,7 +175,7 @@ async def test_one_broker_that_answers_is_enough(opened, kafka_address):
 EVERY_CALL = """
 import asyncio, logging, sys
 from moorage_log.address import open_log
-from moorage_log.interface import Fenced, Outgoing
+from moorage_log.interface import Outgoing
 from moorage_schemas.topics import Topic
 
 async def main():
