@@ -8,6 +8,7 @@ from moorage_schemas import limits
 from moorage_schemas.fields import (
     Count,
     Duration,
+    ExitCode,
     GroupName,
     Identifier,
     Labels,
@@ -19,6 +20,7 @@ from moorage_schemas.fields import (
     Priority,
     QueueResources,
     Resources,
+    Retries,
     Selector,
     Taints,
     Time,
@@ -121,7 +123,7 @@ class JobSubmitted(Tasks, Event):
     """From the admission of each attempt."""
     grace: Duration = 30
     """From the order to stop until the kill."""
-    retries: Annotated[int, Field(ge=0, le=limits.RETRIES)] = 0
+    retries: Retries = 0
     labels: Opaque = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -237,7 +239,7 @@ class TasksEnded(Event):
     type: Literal["tasks.ended"] = "tasks.ended"
     tasks: list[Identifier]
     outcome: Literal["succeeded", "failed", "stopped"]
-    exit_code: Annotated[int, Field(ge=-(2**31), lt=2**32)] | None = None
+    exit_code: ExitCode | None = None
     message: Message | None = None
 
 

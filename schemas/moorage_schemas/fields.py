@@ -57,6 +57,11 @@ def _label_text(value: object) -> object:
     return str(value).lower() if isinstance(value, int) else value
 
 
+def _whole_number(value: object) -> object:
+    """To JSON, 2.0 is an integer, and many programs write it so."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value
+
+
 def _one_or_more(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
@@ -111,9 +116,12 @@ Duration = Annotated[Number, PlainValidator(lambda value: written(parse_duration
 PositiveDuration = Annotated[Number, PlainValidator(_positive_duration), _DURATION]
 Time = Annotated[Number, PlainValidator(lambda value: written(parse_time(value))), _TIME]
 
-Identifier = Annotated[int, Field(ge=0, le=limits.IDENTIFIER)]
-Priority = Annotated[int, Field(ge=-limits.PRIORITY, le=limits.PRIORITY)]
-Count = Annotated[int, Field(ge=1, le=limits.TASKS_PER_JOB)]
+_WHOLE = BeforeValidator(_whole_number)
+Identifier = Annotated[int, Field(ge=0, le=limits.IDENTIFIER), _WHOLE]
+Priority = Annotated[int, Field(ge=-limits.PRIORITY, le=limits.PRIORITY), _WHOLE]
+Count = Annotated[int, Field(ge=1, le=limits.TASKS_PER_JOB), _WHOLE]
+Retries = Annotated[int, Field(ge=0, le=limits.RETRIES), _WHOLE]
+ExitCode = Annotated[int, Field(ge=-(2**31), lt=2**32), _WHOLE]
 
 Resources = Annotated[
     dict[ResourceName, Quantity], Field(max_length=limits.RESOURCES_PER_EVENT), AfterValidator(_whole_gpus)

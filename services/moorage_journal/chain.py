@@ -114,4 +114,4 @@ def _why_unsealed(record: bytes, number: int) -> str:
 
 
 def _other_format(version: object) -> str:
-    return f"it has format {version}, and this release reads format {FORMAT}; use a newer release"
+    return f"it has format {version!r}, and this release reads format {FORMAT}; use a newer release"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import orjson
 
-from moorage_journal.chain import Chain
+from moorage_journal.chain import Chain, JournalError
 from moorage_journal.history import History
 from moorage_log.interface import Log
 from moorage_schemas import limits
@@ -33,6 +33,8 @@ def records_in_file(path: Path, progress: Progress | None = None) -> Iterator[by
     """A byte order mark, CRLF and empty lines, which a copy may pick up on its way, are no part of a record."""
     size = path.stat().st_size
     with path.open("rb") as file:
+        if not file.peek(1):
+            raise JournalError(1, f"{path} is empty, which no export is")
         done = 0
         while line := file.readline(limits.RECORD_BYTES):
             record = line.removeprefix(b"\xef\xbb\xbf") if not done else line

@@ -97,9 +97,11 @@ def test_an_export_never_destroys_what_is_at_its_path(embedded):
     backup.write_bytes(b"\n".join(simulate([node("n", cpu=1), job("j")]).journal))
     before = backup.read_bytes()
     (embedded.folder / "damaged").write_bytes(before[:-5])
-    assert "is left as it is" in embedded.run("replay", "export", backup, status=1).stderr
+    assert "nothing was written" in embedded.run("replay", "export", backup, status=1).stderr
     assert "step 2" in embedded.run("replay", "export", backup, "--journal", "damaged", status=1).stderr
     assert backup.read_bytes() == before
+    (embedded.folder / "cut").touch()
+    assert "cut is empty" in embedded.run("replay", "verify", "--journal", "cut", status=1).stderr
     embedded.append(job("j"))
     assert "SQLite" in embedded.run("replay", "export", embedded.log, "--journal", backup, status=2).stderr
     assert not list(embedded.folder.glob(".*.part"))

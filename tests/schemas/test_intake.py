@@ -105,6 +105,11 @@ def test_an_invalid_event_is_rejected_with_its_cause_its_id_and_its_job(fields, 
     assert cause in rejection.message
 
 
+def test_a_whole_number_may_be_written_with_a_point():
+    assert take(submission(count=2.0, priority=-1.0, retries=3.0)) == take(submission(count=2, priority=-1, retries=3))
+    assert take(submission(count=2.5)).reason == "invalid_value"
+
+
 def test_an_event_at_the_limit_of_nesting_is_taken():
     assert isinstance(take(submission(run={"x": nested(limits.NESTING - 2)})), facts.JobSubmitted)
 

@@ -23,6 +23,7 @@ def read(tmp_path, content, name="events"):
         LINES,
         "# a title\n\n" + LINES.replace("\n", "\n \n").rstrip(),
         json.dumps(EVENTS),
+        "// a title\n" + json.dumps(EVENTS),
         json.dumps(EVENTS, indent=2),
         json.dumps({"events": EVENTS}),
         json.dumps({"about": "a scenario", "events": EVENTS}, indent=2),

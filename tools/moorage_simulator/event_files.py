@@ -59,7 +59,7 @@ def records_in(path: str, lines: Iterator[Line]) -> Iterator[FileRecord]:
 
 
 def _is_filler(line: Line) -> bool:
-    return line.text.lstrip()[:1] in ("", "#")
+    return not line.text.strip() or line.text.lstrip().startswith(("#", "//"))
 
 
 def _bytes(text: str) -> bytes:

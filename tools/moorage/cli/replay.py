@@ -1,7 +1,6 @@
 """`replay verify` and `replay export`."""
 
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -70,8 +69,8 @@ def export(
 
         read_journal(log, cluster, journal, "Exporting", copy)
         chain.expect_end()
-        if not chain.step and path != "-" and Path(path).is_file() and Path(path).stat().st_size:
-            raise Failure(f"the journal is empty, so {path} is left as it is; is this the right --log and --cluster?")
+        if not chain.step:
+            raise Failure("the journal is empty, so nothing was written; is this the right --log and --cluster?")
     if as_json and path != "-":
         print_json({"path": path, "steps": chain.step, "head": chain.head})
     else:
