@@ -75,7 +75,7 @@ class Outlook:
                 continue
             if not binds(reservation, self.job, self.standing):
                 continue
-            if reservation.start_by is not None and (start is None or reservation.start > start):
+            if reservation.start_by is not None and (start is None or reservation.start >= start):
                 ahead.add(reservation)
             elif start is None or reservation.end > start:
                 room -= vector
