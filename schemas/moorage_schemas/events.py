@@ -24,6 +24,7 @@ from moorage_schemas.fields import (
     Selector,
     Taints,
     Time,
+    Unsupported,
 )
 from moorage_schemas.values import shown
 
@@ -46,7 +47,7 @@ class Model(BaseModel):
         for name, value in data.items():
             if name in cls.UNSUPPORTED:
                 if value is not None and value not in cls.UNSUPPORTED[name]:
-                    raise ValueError(f'"{name}" is not supported yet; leave it out')
+                    raise Unsupported(f'"{name}" is not supported yet; leave it out')
             elif value is not None or name not in cls.model_fields:  # null means absent
                 kept[name] = value
         return kept
@@ -84,7 +85,7 @@ class Tasks(Model):
         if self.min_count is not None and self.min_count > self.count:
             raise ValueError(f"min_count {self.min_count} is above count {self.count}")
         if self.min_count is not None and self.min_count < self.count:
-            raise ValueError('"min_count" below count (partial admission) is not supported yet; leave it out')
+            raise Unsupported('"min_count" below count (partial admission) is not supported yet; leave it out')
         return self
 
 

@@ -14,6 +14,10 @@ _PLAIN = r"^[A-Za-z0-9_][A-Za-z0-9._:-]*$"
 _RESOURCE = r"^[A-Za-z0-9][A-Za-z0-9._/-]*$"
 
 
+class Unsupported(ValueError):
+    """A value of the contract that asks for behaviour which is not built."""
+
+
 def check_text(text: str) -> str:
     if _CONTROL.search(text):
         raise ValueError(f"{shown(text)} holds a control character")
@@ -48,7 +52,7 @@ _check_resource_spelling = _plain_name(_RESOURCE, ". _ / -", limits.RESOURCE_NAM
 
 def _check_resource_name(name: str) -> str:
     if "@" in name:
-        raise ValueError(f"{shown(name)} names a flavor, and flavors are not supported yet")
+        raise Unsupported(f"{shown(name)} names a flavor, and flavors are not supported yet")
     return _check_resource_spelling(name)
 
 
@@ -80,7 +84,7 @@ def _positive_duration(value: object) -> Number:
 def _whole_gpus(resources: dict[str, Number]) -> dict[str, Number]:
     gpus = resources.get("gpu", 0)
     if 0 < gpus < 1:
-        raise ValueError(f"gpu is {gpus}, and parts of a GPU are not supported yet")
+        raise Unsupported(f"gpu is {gpus}, and parts of a GPU are not supported yet")
     if gpus % 1:
         raise ValueError(f"gpu is {gpus}, and must be a whole number of devices")
     if gpus > limits.GPUS_PER_NODE:

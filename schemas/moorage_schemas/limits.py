@@ -27,16 +27,17 @@ IDENTIFIER = 2**53  # uids and task ids
 # Collections in one event
 GROUPS_PER_JOB = 64
 TASKS_PER_JOB = 32_768
+RUN_BYTES_PER_JOB = 64 * 1024 * 1024  # over all its tasks, since `assignments` repeats it for each
 RESOURCES_PER_EVENT = 64
 LABELS_PER_EVENT = 256  # also taints, tolerations, and the keys or values of a selector
 GPUS_PER_NODE = 1024
 
-# The cluster
+# The cluster. Applying a journal reads NODES, TASKS_PER_NODE and IDS_REMEMBERED, so never lower those.
 NODES = 100_000
 QUEUES = 100_000
 QUEUE_DEPTH = 16
 LIVE_JOBS = 5_000_000
-TASKS_PER_NODE = 50_000  # fewer than the ports that a node has for the jobs it leads
+TASKS_PER_NODE = 50_000
 RESOURCE_NAMES = 256  # all that nodes have ever declared
 IDS_REMEMBERED = 1_000_000
 FINISHED_JOBS_REMEMBERED = 10_000

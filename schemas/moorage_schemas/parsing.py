@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from moorage_schemas import limits
 from moorage_schemas.events import EVENTS, SCHEMA_VERSION, AnyEvent, Event, Group, Model
-from moorage_schemas.fields import check_name, check_node_name
+from moorage_schemas.fields import Unsupported, check_name, check_node_name
 from moorage_schemas.reasons import Reason
 from moorage_schemas.values import shown
 
@@ -142,8 +142,8 @@ def _cause(model: type[Model], error: ErrorDetails) -> tuple[Reason, str]:
     if error["type"] == "missing":
         return Reason.INVALID_VALUE, f"{_place(path[:-1])}the field {shown(path[-1])} is missing"
     if error["type"] == "value_error":
-        message = error["msg"].removeprefix("Value error, ")
-        return Reason.UNSUPPORTED if "not supported yet" in message else Reason.INVALID_VALUE, _place(path) + message
+        cause = error["ctx"]["error"]
+        return Reason.UNSUPPORTED if isinstance(cause, Unsupported) else Reason.INVALID_VALUE, f"{_place(path)}{cause}"
     if path in (["preempt"], ["reclaim"]) and error["input"] in ("lower_priority", "any"):
         return Reason.UNSUPPORTED, f'{_place(path)}eviction is not supported yet; leave it out, or give "never"'
     message = error["msg"].replace("Input should", "should").replace(" after validation", "")

@@ -7,12 +7,11 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.index.backlog import Demand
 from moorage_engine.outlook import Outlook, standing_of
 from moorage_engine.placement import Clash, Placement, Shortage, place, with_free_room
-from moorage_engine.state import Job, Node, Queue, State
+from moorage_engine.state import PORTS, Job, Node, Queue, State
 from moorage_schemas.reasons import Reason
 
 # Below the ports that Linux and Kubernetes hand out by themselves.
 _PREFERRED_PORTS = range(20_000, 30_000)
-_ALL_PORTS = range(10_000, 65_536)
 _PORT_STRIDE = 7919  # prime to the number of all ports, so the search reaches each
 
 
@@ -111,6 +110,6 @@ def _free_devices(node: Node, count: int, next_device: dict[Node, int]) -> list[
 def _free_port(leader: Node, seed: int) -> int:
     """Ports rotate, since one that was just closed may linger, and two nodes may be one machine."""
     port = _PREFERRED_PORTS[seed % len(_PREFERRED_PORTS)]
-    while port in leader.ports:
-        port = _ALL_PORTS[(port - _ALL_PORTS.start + _PORT_STRIDE) % len(_ALL_PORTS)]
+    while port in leader.ports and len(leader.ports) < len(PORTS):
+        port = PORTS[(port - PORTS.start + _PORT_STRIDE) % len(PORTS)]
     return port

@@ -62,17 +62,19 @@ class Engine:
             self.index = Index(self.state)
         self.index.refresh()
 
-    def conclude(self) -> list[facts.Fact]:
+    def conclude(self, nodes_caught_up: bool = True) -> list[facts.Fact]:
         """The step's events and decisions, in the order in which they are to be applied."""
         self.catch_up()
         index, draft = self.index, self._draft
-        overdue = index.deadlines.take_due(self.state.time, limits.DECISIONS_PER_STEP)
+        deferred = not nodes_caught_up and index.deadlines.first_time() <= self.state.time
+        overdue = [] if deferred else index.deadlines.take_due(self.state.time, limits.DECISIONS_PER_STEP)
         if overdue:
             for job in overdue:
                 endings.after_time_limit(draft, job)
             index.refresh()
         self._unfinished = make_passes(index, draft, limits.DECISIONS_PER_STEP - len(overdue))
-        return draft.close()
+        step = draft.close()
+        return [*step, facts.TimeLimitsDeferred()] if deferred and step else step
 
     def _accept(self, event: facts.Event) -> None:
         state, draft = self.state, self._draft

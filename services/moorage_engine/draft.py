@@ -33,9 +33,13 @@ class Draft:
         earlier = job.reservation.announcement if job.reservation else self._announced.get(job)
         return earlier.made if earlier else self.moment()
 
+    def announced_for(self, job: Job) -> facts.Reserve | None:
+        """The job's reservation as consumers know it, which is as it was when the step began."""
+        return self._announced.get(job, job.reservation.announcement if job.reservation else None)
+
     def change_reservation(self, job: Job, change: facts.Reserve | facts.Unreserve) -> None:
         self.version += 1
-        self._announced.setdefault(job, job.reservation.announcement if job.reservation else None)
+        self._announced[job] = self.announced_for(job)
         self._last_change[job] = change
         if isinstance(change, facts.Reserve):
             reservations.reserve(self.state, change)

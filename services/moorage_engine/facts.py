@@ -80,6 +80,13 @@ class StartTimedOut(Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class TimeLimitsDeferred(Event):
+    """Time limits were due in this step, but reports that were still unread might show that the jobs ended in time."""
+
+    type = "time_limits.deferred"
+
+
+@dataclass(slots=True, kw_only=True)
 class NodeSet(Event):
     type = "node.set"
     node: str

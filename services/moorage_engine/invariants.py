@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from moorage_engine import facts
-from moorage_engine.state import Job, Phase, State
+from moorage_engine.state import PORTS, Job, Phase, State
 
 
 class _Task(NamedTuple):
@@ -71,7 +71,8 @@ class Auditor:
         wanted = [(name, rank) for name, count in job.shape.counts.items() for rank in range(count)]
         if [(task.group, task.rank) for task in admit.start] != wanted:
             yield "does not start whole, with one task for each rank"
-        if admit.port in state.nodes[admit.start[0].node].ports:
+        ports = state.nodes[admit.start[0].node].ports
+        if admit.port in ports and len(ports) < len(PORTS):
             yield f"gets port {admit.port}, which another job on its leader has"
         for start in admit.start:
             yield from self._start(job, start)

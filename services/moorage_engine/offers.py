@@ -108,6 +108,7 @@ class Turn:
                 found = find_start(job, line.demand, self._queue, index.state.time)
                 if isinstance(found, Obstacle):
                     obstacles.setdefault(line, []).append(found)
+                    line.last_failure = (order, found.longest)
                     if found.longest <= 0:
                         heappop(cursors)
                         self._let_sleep(line, obstacles[line])

@@ -43,11 +43,14 @@ def _one_pass(index: Index, draft: Draft, budget: int) -> int:
             if not isinstance(fresh, Offer):
                 continue
             offer = fresh
+        moves = offer.job.reservation is not None and isinstance(offer.what, reserving.Plan)
         _take(index, draft, offer)
         index.refresh()
         spent += 1
+        if moves:
+            spent += _close_up(index, draft, budget - spent)
         # Once a reservation has given room back, jobs that were passed over may come first again.
-        if spent >= budget or index.gains:
+        if spent >= budget or moves or index.gains:
             break
     return spent
 
@@ -55,7 +58,7 @@ def _one_pass(index: Index, draft: Draft, budget: int) -> int:
 def _take(index: Index, draft: Draft, offer: Offer) -> None:
     job, backlog = offer.job, index.backlogs[offer.job.queue]
     if not isinstance(offer.what, reserving.Plan):
-        draft.announce(admission.admit(index.state, job, offer.what, _reason_to_admit(job, backlog.first())))
+        draft.announce(admission.admit(index.state, job, offer.what, _reason_to_admit(draft, job, backlog.first())))
         return
     if job.reservation:
         reason = Reason.EARLIER_START
@@ -66,7 +69,24 @@ def _take(index: Index, draft: Draft, offer: Offer) -> None:
     draft.change_reservation(job, reserving.reserve(draft, job, offer.what, reason))
 
 
-def _reason_to_admit(job: Job, first: Job | None) -> Reason:
-    if job.reservation:
+def _close_up(index: Index, draft: Draft, budget: int) -> int:
+    """After one reservation has moved up, the others follow in order of time. In queue order, each would move often."""
+    state, moved = index.state, 0
+    dated = [(job.reservation.start, job.uid, job) for job in state.holders if job.reservation]
+    for start, _, job in sorted(entry for entry in dated if entry[0] > state.time):
+        if moved >= budget:
+            break
+        wake_for_gains(index)
+        if job in index.backlogs[job.queue].watches:
+            continue
+        if plan := reserving.Search(index, draft, job, state.queues[job.queue]).earliest(before=start):
+            draft.change_reservation(job, reserving.reserve(draft, job, plan, Reason.EARLIER_START))
+            index.refresh()
+            moved += 1
+    return moved
+
+
+def _reason_to_admit(draft: Draft, job: Job, first: Job | None) -> Reason:
+    if draft.announced_for(job):
         return Reason.RESERVATION_MET
     return Reason.FITS if job is first else Reason.BACKFILL

@@ -4,46 +4,71 @@ Starting now, reserving for later and judging whether a job could ever run diffe
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from heapq import heappop, heappush
 from itertools import chain
-from typing import NamedTuple
 
 from moorage_engine.index.backlog import Demand, Part
 from moorage_engine.state import Node
-from moorage_engine.vectors import Vector
+from moorage_engine.vectors import Vector, ask_for, greatest, least
 
 Placement = dict[str, dict[Node, int]]  # the tasks of each group on each node
 RoomOf = Callable[[Node], Vector]
 NodesFor = Callable[[Part], Iterable[Node]]  # in order of preference; it covers every node with room, and may repeat
+_Fill = Callable[[Part, Iterable[Node], RoomOf], dict[Node, int]]
+
+_ORDERS_TRIED = 8
 
 
-class Shortage(NamedTuple):
-    """A group does not fit even by itself. Only more room can change that."""
+class Shortage:
+    """These groups lack room, however they are placed. Only more room can change that."""
 
-    part: Part
-    fitting: dict[Node, int]
+    __slots__ = ("_parts", "_total", "_usable")
+
+    def __init__(self, parts: Sequence[Part], usable: dict[Node, Vector]) -> None:
+        self._parts = parts
+        self._usable = usable
+        self._total = sum(usable.values())
+
+    def is_over(self) -> bool:
+        return ask_for(sum([group.ask.vector * group.count for group, _ in self._parts])).fits(self._total)
+
+    def look_again(self, node: Node, room_of: RoomOf) -> None:
+        """Count as much of the node's room as the groups could use, each by itself."""
+        usable = 0
+        if groups := [group for group, pool in self._parts if node in pool.by_size]:
+            room = room_of(node)
+            usable = sum([group.ask.vector * group.ask.times(room, group.count) for group in groups])
+            if len(groups) > 1:
+                usable = least(usable, greatest(room, 0))
+        self._total += usable - self._usable.get(node, 0)
+        self._usable[node] = usable
 
 
 class Clash:
-    """Each group fits by itself, but no way was found to fit them together. Any change might change that."""
+    """There may be room enough, but no way was found to fit the groups together. Any change might change that."""
 
 
 def place(parts: Sequence[Part], room_of: RoomOf, nodes_for: NodesFor) -> Placement | Shortage | Clash:
     """A job of one group is always found a place if one exists."""
     for part in parts:
-        alone = _fill(part, nodes_for(part), room_of)
+        alone = _packed(part, nodes_for(part), room_of)
         if sum(alone.values()) < part.group.count:
-            return Shortage(part, alone)
+            return Shortage([part], {node: part.group.ask.vector * count for node, count in alone.items()})
     if len(parts) == 1:
         return {parts[0].group.name: alone}
     # The most constrained and the largest tasks go first. A group that finds no room goes first in the next try.
-    order = sorted(parts, key=lambda part: (not part.group.constraint.selector, -part.group.ask.vector))
-    for _ in range(2 * len(order)):
-        found = _together(order, room_of, nodes_for)
+    first_order = sorted(parts, key=lambda part: (not part.group.constraint.selector, -part.group.ask.vector))
+    order = list(first_order)
+    for tried in range(min(2 * len(parts), _ORDERS_TRIED)):
+        found = _together(order, room_of, nodes_for, _packed)
         if not isinstance(found, Part):
             return found
+        if not tried and not (shortage := _summed(parts, room_of, nodes_for)).is_over():
+            return shortage
         order.remove(found)
         order.insert(0, found)
-    return Clash()
+    found = _together(first_order, room_of, nodes_for, _dealt)
+    return Clash() if isinstance(found, Part) else found
 
 
 def with_free_room(part: Part) -> Iterable[Node]:
@@ -59,12 +84,20 @@ def is_crowded_out(demand: Demand) -> bool:
     return isinstance(place(demand.parts, lambda node: node.free, with_free_room), Shortage)
 
 
-def _together(order: Sequence[Part], room_of: RoomOf, nodes_for: NodesFor) -> Placement | Part:
+def _summed(parts: Sequence[Part], room_of: RoomOf, nodes_for: NodesFor) -> Shortage:
+    shortage = Shortage(parts, {})
+    for node in dict.fromkeys(chain.from_iterable(map(nodes_for, parts))):
+        shortage.look_again(node, room_of)
+    return shortage
+
+
+def _together(order: Sequence[Part], room_of: RoomOf, nodes_for: NodesFor, fill: _Fill) -> Placement | Part:
+    """The placement, or the group that found no room."""
     taken: dict[Node, Vector] = {}
     placement: Placement = {}
     for part in order:
-        shared = [node for node in taken if node in part.pool.by_free]
-        counts = _fill(part, chain(shared, nodes_for(part)), lambda node: room_of(node) - taken.get(node, 0))
+        shared = [node for node in taken if node in part.pool.by_size]
+        counts = fill(part, chain(shared, nodes_for(part)), lambda node: room_of(node) - taken.get(node, 0))
         if sum(counts.values()) < part.group.count:
             return part
         placement[part.group.name] = counts
@@ -73,7 +106,7 @@ def _together(order: Sequence[Part], room_of: RoomOf, nodes_for: NodesFor) -> Pl
     return placement
 
 
-def _fill(part: Part, nodes: Iterable[Node], room_of: RoomOf) -> dict[Node, int]:
+def _packed(part: Part, nodes: Iterable[Node], room_of: RoomOf) -> dict[Node, int]:
     counts: dict[Node, int] = {}
     ask, left = part.group.ask, part.group.count
     for node in nodes:
@@ -82,4 +115,19 @@ def _fill(part: Part, nodes: Iterable[Node], room_of: RoomOf) -> dict[Node, int]
             left -= count
             if not left:
                 break
+    return counts
+
+
+def _dealt(part: Part, nodes: Iterable[Node], room_of: RoomOf) -> dict[Node, int]:
+    """Each task goes to the node with the most room, which finds the even splits that packing misses."""
+    ask = part.group.ask
+    roomiest = sorted((-room_of(node), node.number, node) for node in dict.fromkeys(nodes))
+    counts: dict[Node, int] = {}
+    left = part.group.count
+    while left and roomiest:
+        negated, number, node = heappop(roomiest)
+        if ask.fits(-negated):
+            counts[node] = counts.get(node, 0) + 1
+            left -= 1
+            heappush(roomiest, (negated + ask.vector, number, node))
     return counts

@@ -14,10 +14,12 @@ from moorage_engine.outlook import Outlook, Standing
 from moorage_engine.placement import Clash, Placement, Shortage, on_empty_nodes, place, with_free_room
 from moorage_engine.state import Job, Node, Queue
 from moorage_engine.vectors import Vector
+from moorage_schemas import limits
 from moorage_schemas.reasons import Reason
 
 # An open-ended reservation compares this many of the roomiest nodes, beyond one for each task.
 _NODES_COMPARED = 256
+_CLASHES_BEFORE_SKIPS = 4
 
 
 class Plan(NamedTuple):
@@ -39,29 +41,48 @@ class Search:
     def earliest(self, before: int = NEVER) -> Plan | None:
         outlook = self._outlook
         shortage: Shortage | None = None
-        lacking = 0
+        clashes = skips = 0
+        untried = None
         for time, nodes in self._moments(before):
             outlook.start = time
             if shortage:
                 # Room grows only where something ends, so the whole search can wait until enough has.
-                (group, pool), fitting = shortage
                 for node in nodes:
-                    if node in pool.by_free:
-                        count = group.ask.times(outlook.room(node), group.count)
-                        lacking -= count - fitting.get(node, 0)
-                        fitting[node] = count
-                if lacking > 0:
+                    shortage.look_again(node, outlook.room)
+                if not nodes or not shortage.is_over():
                     continue
-            if not all(outlook.job.shape.total.fits(outlook.room(limit)) for limit in self._queue.limits):
+                shortage = None
+            if not self._fits_limits():
                 continue
-            found = place(self._demand.parts, outlook.room, self._nodes_for)
+            if skips:
+                skips, untried = skips - 1, time
+                continue
+            found, untried = self._place(), None
             if isinstance(found, Shortage):
-                shortage, lacking = found, found.part.group.count - sum(found.fitting.values())
+                shortage = found
             elif isinstance(found, Clash):
-                shortage, self.clashed = None, True
+                # Nothing tells when a clash will end, so ever more moments are skipped, but never the last.
+                self.clashed, clashes = True, clashes + 1
+                skips = 1 << clashes >> _CLASHES_BEFORE_SKIPS
             else:
                 return Plan(found, time)
+        if untried is not None and untried == outlook.start and isinstance(found := self._place(), dict):
+            return Plan(found, untried)
         return None
+
+    def _fits_limits(self) -> bool:
+        total, room = self._outlook.job.shape.total, self._outlook.room
+        return not self._queue.limits or all(total.fits(room(limit)) for limit in self._queue.limits)
+
+    def _place(self) -> Placement | Shortage | Clash:
+        """Nodes that are still busy come first, which leaves the idle ones to backfill."""
+        released = self._outlook.released.items()
+        busy = sorted([(node.free + more, node.number, node) for node, more in released if isinstance(node, Node)])
+
+        def nodes_for(part: Part) -> Iterable[Node]:
+            return chain((node for _, _, node in busy if node in part.pool.by_size), with_free_room(part))
+
+        return place(self._demand.parts, self._outlook.room, nodes_for)
 
     def _moments(self, before: int) -> Iterator[tuple[int, list[Node]]]:
         """Now, and each later time at which room is given back, with the nodes where it is."""
@@ -82,15 +103,6 @@ class Search:
                 for ledger in chain(other.attempt.nodes, self._queue.limits):
                     released[ledger] = released.get(ledger, 0) + ledger.held.get(other, 0)
         yield time, nodes
-
-    def _nodes_for(self, part: Part) -> Iterable[Node]:
-        """Nodes that are still busy come first, which leaves the idle ones to backfill."""
-        rooms = [
-            (ledger.free + released, ledger.number, ledger)
-            for ledger, released in self._outlook.released.items()
-            if isinstance(ledger, Node) and ledger in part.pool.by_free
-        ]
-        return chain([node for _, _, node in sorted(rooms)], with_free_room(part))
 
 
 def open_ended(job: Job, demand: Demand, queue: Queue) -> Plan:
@@ -149,9 +161,14 @@ def reserve(draft: Draft, job: Job, plan: Plan, reason: Reason) -> facts.Reserve
         reason=reason,
         job=job.name,
         uid=job.uid,
-        nodes={name: amounts[name] for name in names},
+        nodes={name: {key: _writable(amount) for key, amount in amounts[name].items()} for name in names},
         plan=[tasks[name] for name in names],
         start_by=plan.start_by,
         made=draft.age_of(job),
         placed=draft.moment(),
     )
+
+
+def _writable(amount: int) -> int:
+    """A JSON number holds no thousandths of so large a sum, and the fact must read back as it was made."""
+    return amount if amount <= limits.FRACTIONAL_QUANTITY * 1000 else amount // 1000 * 1000

@@ -14,6 +14,7 @@ from moorage_engine.vectors import Lanes, Vector
 from moorage_schemas import limits
 
 DEFAULT_QUEUE = "default"
+PORTS = range(10_000, 65_536)  # that a node has for the jobs that it leads; if it leads more, some are shared
 
 
 class Phase(StrEnum):
@@ -121,7 +122,6 @@ class Job:
     user: str | None
     shape: Shape
     runs: tuple[str, ...]  # of each group
-    labels: str
     priority: int
     held: bool
     time_limit: int  # NEVER if it has none

@@ -64,12 +64,14 @@ def core_of(room: Vector) -> Vector:
 class Ask:
     """A vector that is to be fitted into room. What it does not ask for plays no part, even if that is overdrawn."""
 
-    __slots__ = ("_amounts", "_guard", "_offset", "_tops", "core", "vector")
+    __slots__ = ("_amounts", "_guard", "_offset", "_tops", "core", "others", "vector")
 
     def __init__(self, vector: Vector) -> None:
         self.vector = vector
         self.core = vector & _CORE_MASK
         self._amounts = [(lane * WIDTH, amount) for lane, amount in amounts_in(vector)]
+        # The least amount of each resource outside the core lanes that it asks for.
+        self.others = sum(1 << shift for shift, _ in self._amounts) & ~_CORE_MASK
         self._tops = _TOPS[_lanes_in(vector)]
         self._guard = sum(_TOP << shift for shift, _ in self._amounts)
         self._offset = self._tops - vector

@@ -65,7 +65,7 @@ class Chain:
                 raise JournalError(number, _other_format(data["format"]))
             stored = StoredStep(data["step"], held(data["time"]), data["rules"], dict(data["offsets"]), data["facts"])
             facts = [*(self._facts or ()), *stored.facts]
-        except (ValueError, KeyError, TypeError) as error:
+        except Exception as error:
             raise JournalError(number, f"its record is not in the journal's format ({error!r})") from None
         if stored.number != number:
             raise JournalError(number, f"its record says that it is step {stored.number}")

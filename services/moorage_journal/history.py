@@ -42,7 +42,7 @@ class History:
             return None
         try:
             facts = [decode(data) for data in stored.facts]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except Exception as error:
             raise JournalError(stored.number, f"it holds what this release cannot read: {error}") from None
         self.offsets = stored.offsets
         return Step(stored.number, stored.time, stored.rules, facts)
@@ -58,7 +58,7 @@ class History:
                 if before_each:
                     before_each(fact)
                 apply(state, fact)
-            except (AssertionError, LookupError, TypeError, ValueError, AttributeError) as error:
+            except Exception as error:
                 raise JournalError(
                     step.number, f"its {fact.type} does not fit the steps before it: {error!r}"
                 ) from None

@@ -1,6 +1,8 @@
 """Where a journal's records come from: a log, or an exported file with one on each line."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing
 from pathlib import Path
 
 import orjson
@@ -14,10 +16,12 @@ from moorage_schemas.topics import Topic
 Progress = Callable[[int, int], None]  # done, of how much
 
 
-async def records_in_log(log: Log, progress: Progress | None = None) -> AsyncGenerator[bytes, None]:
+async def records_in_log(
+    log: Log, progress: Progress | None = None, topic: Topic = Topic.JOURNAL
+) -> AsyncGenerator[bytes, None]:
     """All that was committed when the call began. A commit holds whole steps, so it ends with one."""
-    end = await log.end(Topic.JOURNAL)
-    reader = await log.reader(Topic.JOURNAL, await log.start(Topic.JOURNAL))
+    end = await log.end(topic)
+    reader = await log.reader(topic, await log.start(topic))
     try:
         while reader.position < end:
             for record in await reader.read(timeout=1):
@@ -48,8 +52,10 @@ def records_in_file(path: Path, progress: Progress | None = None) -> Iterator[by
 
 async def history_of(log: Log) -> History:
     history = History()
-    async for record in records_in_log(log):
-        history.take(record)
+    async with aclosing(records_in_log(log)) as records:
+        async for record in records:
+            history.take(record)
+            await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
     return history
 
 

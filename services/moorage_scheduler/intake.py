@@ -62,6 +62,9 @@ def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
             f"{limits.DECISION_BYTES:,}; use fewer tasks, shorter names or a smaller run"
         )
         raise InvalidEvent(Reason.TOO_LARGE, message, vars(event))
+    if (size := sum(group.count * len(group.run.encode()) for group in groups)) > limits.RUN_BYTES_PER_JOB:
+        message = f"run is too large: {size:,} bytes over all tasks, and the limit is {limits.RUN_BYTES_PER_JOB:,}"
+        raise InvalidEvent(Reason.TOO_LARGE, message, vars(event))
     return job
 
 

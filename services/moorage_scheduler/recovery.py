@@ -1,13 +1,13 @@
 """What a new leader does before its first step: read the journal, and find where each input goes on."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import Mapping
 from contextlib import aclosing
 
 import structlog
 
 from moorage_journal.history import History
-from moorage_log.interface import Log, Record, Unsafe
+from moorage_journal.sources import history_of, records_in_log
+from moorage_log.interface import Log, Unsafe
 from moorage_schemas.topics import INPUTS, Topic
 
 logger = structlog.get_logger()
@@ -15,14 +15,10 @@ logger = structlog.get_logger()
 
 async def read_history(log: Log) -> History:
     """The predecessor must be fenced already, or the journal could grow after its end was found."""
-    history = History()
-    async with aclosing(_records(log, Topic.JOURNAL)) as journal:
-        async for record in journal:
-            history.take(record.value)
-            await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
+    history = await history_of(log)
     if history.step == 0:
-        async with aclosing(_records(log, Topic.DECISIONS)) as decisions:
-            if await anext(decisions, None):
+        async with aclosing(records_in_log(log, topic=Topic.DECISIONS)) as decisions:
+            if await anext(decisions, None) is not None:
                 # Starting afresh would take every input again, and use each seq and task id a second time.
                 raise Unsafe(
                     f"{log.cluster}.decisions at {log.address} has records, but the journal is empty; "
@@ -52,14 +48,3 @@ async def input_offsets(log: Log, journaled: Mapping[Topic, int]) -> dict[Topic,
             )
         offsets[topic] = max(offset, start)
     return offsets
-
-
-async def _records(log: Log, topic: Topic) -> AsyncGenerator[Record]:
-    start, end = await log.start(topic), await log.end(topic)
-    reader = await log.reader(topic, start)
-    try:
-        while reader.position < end:
-            for record in await reader.read(1.0):
-                yield record
-    finally:
-        await reader.close()

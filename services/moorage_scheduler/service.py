@@ -100,7 +100,7 @@ class _Scheduler:
                 continue
             nodes_caught_up = nodes_read_at is not None and time.monotonic() - nodes_read_at < _RECENT
             outgoing = sequencer.step(batch.records, now, nodes_caught_up)
-            # A lease that is due but may not lapse yet stays due.
+            # A lease or time limit that is due but may not fire yet stays due.
             shortest_poll = 0.0 if outgoing or nodes_caught_up else _POLL_WHILE_BEHIND
             if outgoing:
                 async with self.committing:

@@ -51,7 +51,7 @@ class Decider:
         if nodes_caught_up:
             for event in self._watchdog.fire(now, limits.INPUTS_PER_STEP):
                 engine.take(event, _NO_SOURCE)
-        step = engine.conclude()
+        step = engine.conclude(nodes_caught_up)
         self._watchdog.see(step)
         return step
 

@@ -10,13 +10,14 @@ def history(seed, calm=False, slow_stops=True):
     rng = random.Random(seed)
     timed = rng.choice([0.5, 0.9, 1])
     events = [{"type": "policy.set", "reserve_after": rng.choice([0, 20, 300])}, _queue(rng, "dept", None)]
-    events += [_queue(rng, name, rng.choice([None, "dept"])) for name in LEAVES]
+    leaves = LEAVES + [f"team{number}" for number in range(rng.choice([0, 0, 8]))]
+    events += [_queue(rng, name, rng.choice([None, "dept"])) for name in leaves]
     events += [_node(rng, f"n{number}") for number in range(rng.randint(1, 4))]
     time = 0
     for number in range(rng.randint(20, 60)):
         time += rng.choice([0, 0, 1, 5, 20])
         if calm or rng.random() < 0.55:
-            event = _job(rng, f"j{number}", timed, calm, slow_stops)
+            event = _job(rng, f"j{number}", rng.choice(leaves), timed, calm, slow_stops)
         else:
             event = _change(rng, number)
         events.append(event | {"time": time} | ({"id": f"e{rng.randint(0, 300)}"} if rng.random() < 0.2 else {}))
@@ -51,10 +52,10 @@ def _group(rng, name):
     return group
 
 
-def _job(rng, name, timed, calm, slow_stops):
+def _job(rng, name, queue, timed, calm, slow_stops):
     groups = [_group(rng, f"g{number}") for number in range(rng.choice([1, 1, 1, 1, 2, 3]))]
     run = {"duration": rng.choice([0, 5, 20, 40, 100]), "stop_time": rng.choice([0, 0, 7, 50]) * slow_stops}
-    job = {"type": "job.submitted", "job": name, "queue": rng.choice(LEAVES), "groups": groups, "run": run}
+    job = {"type": "job.submitted", "job": name, "queue": queue, "groups": groups, "run": run}
     if rng.random() < timed:
         job["time_limit"] = rng.choice([10, 30, 60, 200])
     if rng.random() < 0.2:

@@ -111,3 +111,24 @@ def test_assignments_that_are_too_large_for_a_record_come_in_parts():
     assert [part["more"] for part in parts] == [True, True, False]
     assert [task["id"] for part in parts for task in part["tasks"]] == list(range(1, 101))
     assert max(map(len, run.journal)) < limits.RECORD_BYTES - 64 * 1024
+
+
+def test_groups_that_fit_only_when_split_evenly_start():
+    groups = [
+        {"name": "ps", "count": 2, "resources": {"cpu": 6}},
+        {"name": "worker", "count": 4, "resources": {"cpu": 5}},
+    ]
+    assert simulate([node("a", cpu=16), node("b", cpu=16), job("j", groups=groups)]).nodes("j") == ["a", "b", *"aabb"]
+
+
+def test_a_node_that_has_run_out_of_a_custom_resource_is_used_again_when_it_is_freed():
+    jobs = [job(name, resources={"amd.com/gpu": 8}, duration=10 + n) for n, name in enumerate("xyz")]
+    run = simulate([node("a", **{"amd.com/gpu": 8}), node("b", **{"amd.com/gpu": 8}), *jobs])
+    assert (run.starts(), run.nodes("z")) == ({"x": 0, "y": 0, "z": 10}, ["a"])
+
+
+def test_a_node_with_no_port_left_still_leads_a_job():
+    def use_up_ports(simulation, step):
+        simulation.decider.state.nodes["n"].ports.update(range(10_000, 65_536))
+
+    assert simulate([node("n", cpu=1), job("j", 1)], after_step=use_up_ports).starts() == {"j": 1}

@@ -128,3 +128,10 @@ def test_leases_and_start_timeouts_begin_afresh_at_take_over():
     assert cluster.at(5599) == []
     assert cluster.at(5600)[-1] == ("stop", "start_timeout")
     assert cluster.at(5700)[0] == ("node.removed", "lease_expired")
+
+
+def test_a_job_that_ended_in_time_during_an_outage_is_not_timed_out():
+    cluster = SilentCluster(node("n", cpu=2), job("quick", time_limit=10), job("slow", time_limit=10))
+    assert cluster.at(100, caught_up=False) == []
+    assert cluster.at(101, event("policy.set"), caught_up=False)[-1] == ("time_limits.deferred", None)
+    assert cluster.at(102, ended(None, [1], "succeeded")) == [("finish", "tasks_succeeded"), ("stop", "time_limit")]

@@ -1,4 +1,4 @@
-from tests.simulating import event, job, node, queue, simulate
+from tests.simulating import event, job, node, queue, simulate, verify
 
 BUSY = [node("n", cpu=4), job("busy", cpu=3, time_limit=100)]
 
@@ -83,3 +83,24 @@ def test_a_node_that_leaves_and_returns_within_a_step_keeps_its_reservation_unan
     assert changes(run)[0] == (1, "gang", 100)
     assert len(run.of("reserve", "gang")) == 1
     assert run.starts() == {"busy": 0, "gang": 100}
+
+
+def test_a_job_that_takes_over_and_starts_at_once_never_held_a_reservation():
+    events = [*BUSY, job("older", 1, cpu=1, held=True), job("big", 2, cpu=4)]
+    run = simulate([*events, event("job.updated", 5, job="older", held=False)], until=5)
+    assert (run.of("admit", "older")[0]["reason"], run.of("reserve", "older")) == ("fits", [])
+
+
+def test_a_row_of_reservations_closes_up_when_a_job_ends_early():
+    events = [node("n", cpu=4), job("busy", cpu=2, time_limit=1000, duration=50), job("other", cpu=2, time_limit=100)]
+    for number in range(30):
+        events += [queue(f"q{number}", 1 + number), job(f"j{number}", queue=f"q{number}", cpu=4, time_limit=100)]
+    moves = [(job, start_by) for time, job, start_by in changes(simulate(events, until=50)) if time == 50]
+    assert sorted(start_by for _, start_by in moves) == [100 * number for number in range(1, 31)]
+
+
+def test_a_reservation_of_a_huge_fractional_sum_verifies():
+    events = [node("n", memory="20Ti"), job("a", resources={"memory": "10Ti"}, time_limit=10)]
+    run = simulate([*events, job("b", 1, count=23, resources={"memory": "0.7Ti"})])
+    assert run.of("reserve")
+    assert verify(run.journal)["first_difference"] is None

@@ -16,7 +16,7 @@ from moorage_schemas.topics import Topic
 from tests.simulating import job, node, simulate, verify
 
 GOLDEN = Path(__file__).with_name("format-1.jsonl")
-GOLDEN_HEAD = "92e2856943f6244f60b7f05ef85f56f8be0811c895b7ea59a37fc757c7d96c25"
+GOLDEN_HEAD = "0a286154ac1d8f10a91e733dfdb14a97a85edcf534e8da34f8e461b53c436098"
 RECORDS = GOLDEN.read_bytes().splitlines()
 
 
@@ -29,7 +29,7 @@ def history_of(records):
 
 def test_a_journal_of_format_1_opens_whole_and_verifies():
     history = history_of(RECORDS)
-    assert (history.head, history.offsets) == (GOLDEN_HEAD, {"quotas": 5, "nodes": 11, "jobs": 11})
+    assert (history.head, history.offsets) == (GOLDEN_HEAD, {"quotas": 6, "nodes": 11, "jobs": 11})
     phases = {name: job.phase for name, job in history.state.jobs.items()}
     assert phases == dict.fromkeys(["train", "silent", "parked", "big"], "waiting") | {"next": "running"}
     assert history.state.jobs["train"].reservation.start_by == 1_800_000_165_000
@@ -109,11 +109,11 @@ def record(offset, event, topic=Topic.NODES):
 
 def test_a_restart_resumes_at_the_journals_offsets_and_time_never_goes_back():
     sequencer = Sequencer(history_of(RECORDS), 0)
-    assert sequencer.offsets == {"quotas": 5, "nodes": 11, "jobs": 11}
-    journal, decision = sequencer.step([record(11, job("new", id="x", held=True), Topic.JOBS)], 5, True)
+    assert sequencer.offsets == {"quotas": 6, "nodes": 11, "jobs": 11}
+    journal, decision = sequencer.step([record(11, job("new", id="x", held=True), Topic.JOBS)], 5, False)
     assert (decision.topic, decision.key) == (Topic.DECISIONS, b"new")
     assert decision.value in journal.value
-    assert json.loads(decision.value)["time"] == 1_800_000_107
+    assert json.loads(decision.value)["time"] == 1_800_000_166
     assert verify([*RECORDS, journal.value])["decisions"] == 22
 
 

@@ -93,3 +93,12 @@ def test_a_head_noted_earlier_shows_a_cut_or_a_rewrite():
     assert verify(JOURNAL[:4])["ok"]
     assert not verify(JOURNAL[:4], head)["ok"]
     assert not verify(rewritten()[0], head)["ok"]
+
+
+@pytest.mark.parametrize("value", [None, "x", 1e300, [], {}, [[]]])
+@pytest.mark.parametrize("field", ["priority", "groups", "time_limit", "queue", "uid"])
+def test_nonsense_under_a_sound_chain_fails_without_a_crash(field, value):
+    records, step = rewritten(lambda submission: submission.update({field: value}), "job.submitted", "two")
+    verdict = verify(records)
+    assert not verdict["ok"]
+    assert verdict["first_difference"]["step"] >= step

@@ -97,6 +97,7 @@ def test_a_record_that_is_no_event_is_rejected_with_its_cause(record, reason, ca
         ({"run": {"x": nested(limits.NESTING - 1)}}, "too_large", "nested too deeply"),
         ({"run": {"x": "x" * limits.EVENT_BYTES}}, "too_large", "too large"),
         ({"count": 32_768, "resources": {"gpu": 512}}, "too_large", "the job is too large"),
+        ({"count": 1000, "run": {"x": "x" * 100_000}}, "too_large", "over all tasks"),
     ],
 )
 def test_an_invalid_event_is_rejected_with_its_cause_its_id_and_its_job(fields, reason, cause):

@@ -44,6 +44,8 @@ class Verifier:
                 self._check(step)
         except JournalError as error:
             self._fault = error
+        except Exception as error:  # Under a sound chain, a rewritten journal can hold anything.
+            self._fault = JournalError(self._verified["steps"] + 1, f"it cannot be replayed: {error!r}")
         return self._fault is None
 
     def verdict(self) -> dict[str, Any]:
@@ -82,16 +84,15 @@ class Verifier:
     def _decide_again(self, step: Step) -> None:
         engine = self._engine
         engine.begin(step.number, step.time)
-        try:
-            # Of a rejected event the journal keeps no body, so its rejection is taken as given.
-            for fact in step.facts:
-                if isinstance(fact, facts.Reject):
-                    engine.reject(dataclasses.replace(fact))
-                elif isinstance(fact, facts.Event):
-                    engine.take(dataclasses.replace(fact), facts.Source())
-            again = engine.conclude()
-        except (AssertionError, LookupError, TypeError, ValueError, StopIteration) as error:
-            raise JournalError(step.number, f"its events cannot be decided again: {error!r}") from None
+        deferred = False
+        for fact in step.facts:
+            if isinstance(fact, facts.TimeLimitsDeferred):
+                deferred = True
+            elif isinstance(fact, facts.Reject):  # The journal keeps no body of it, so it is taken as given.
+                engine.reject(dataclasses.replace(fact))
+            elif isinstance(fact, facts.Event):
+                engine.take(dataclasses.replace(fact), facts.Source())
+        again = engine.conclude(nodes_caught_up=not deferred)
         for recorded, decided in zip_longest(step.facts, again):
             if recorded != decided:
                 raise _Difference(step, recorded, decided)

@@ -45,6 +45,7 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.JobUpdated: jobs.update,
     facts.JobCancelled: jobs.cancel,
     facts.StartTimedOut: None,
+    facts.TimeLimitsDeferred: None,
     facts.NodeSet: nodes.describe,
     facts.NodeCordoned: nodes.cordon,
     facts.NodeUncordoned: nodes.cordon,

@@ -14,7 +14,6 @@ def submit(state: State, event: facts.JobSubmitted) -> None:
         user=event.user,
         shape=state.shapes.acquire(event.groups),
         runs=tuple([group.run for group in event.groups]),
-        labels=event.labels,
         priority=event.priority,
         held=event.held,
         time_limit=event.time_limit or NEVER,

@@ -94,7 +94,11 @@ class Index:
             line.add(place)
         if job.reservation:
             backlog.holder = job
-        self.wake(line)
+        order, longest = line.last_failure
+        if not line.beds or place.order < order or place.time_limit <= longest:
+            self.wake(line)
+        elif job.reservation or line.front() is place:
+            self.awake[backlog] = None
 
     def _leave(self, place: Place) -> None:
         line, backlog = place.line, place.line.backlog

@@ -27,7 +27,7 @@ class Demand:
     def __init__(self, shape: Shape, pools: Pools) -> None:
         self.shape = shape
         groups = shape.groups.values() if shape.known else ()
-        self.parts = [Part(group, pools.join(group.constraint, self)) for group in groups]
+        self.parts = [Part(group, pools.join(group, self)) for group in groups]
         self.lines: dict[Line, None] = {}
         self.holdable = False  # whether the nodes could hold it if they were empty
         self.crowded_out = False  # known not to fit into the free room, reserved or not

@@ -33,13 +33,15 @@ class Place(NamedTuple):
 class Line:
     """Its places are sorted, in blocks that know their shortest time limit, so that backfill can skip a block whole."""
 
-    __slots__ = ("_blocks", "_shortest", "backlog", "beds", "demand", "parked")
+    __slots__ = ("_blocks", "_shortest", "backlog", "beds", "demand", "last_failure", "parked")
 
     def __init__(self, backlog: Backlog, demand: Demand) -> None:
         self.backlog = backlog
         self.demand = demand
         self.parked: Reason | None = None
         self.beds: list[Sleepers] = []
+        # While it sleeps: a job after this order fails too, unless its time limit is at most this long.
+        self.last_failure = (0, 0)
         self._blocks: list[list[Place]] = []
         self._shortest: list[int | None] = []  # None: not worked out since the block changed
 

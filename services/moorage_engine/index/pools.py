@@ -6,9 +6,9 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from moorage_engine.shapes import Constraint
+from moorage_engine.shapes import Constraint, Group
 from moorage_engine.state import Node, State
-from moorage_engine.vectors import Ask, Vector, core_of
+from moorage_engine.vectors import Ask, Vector, ask_for, core_of
 
 if TYPE_CHECKING:
     from moorage_engine.index.backlog import Demand
@@ -21,18 +21,23 @@ _IDLE_POOLS = 32
 class Shelf:
     """Nodes in order of a room of theirs: fewest GPUs first, then CPUs, then memory, then the oldest."""
 
-    __slots__ = ("_key_of", "_keys", "_nodes")
+    __slots__ = ("_key_of", "_keys", "_nodes", "_others")
 
-    def __init__(self, rooms: Iterable[tuple[Node, Vector]]) -> None:
-        self._key_of = {node: core_of(room) << _NUMBER_BITS | node.number for node, room in rooms}
+    def __init__(self, rooms: Iterable[tuple[Node, Vector]], others: Vector = 0) -> None:
+        """A node that has run out of one of the `others`, which are outside the core lanes, counts as full."""
+        self._others = ask_for(others) if others else None
+        self._key_of = {node: self._key(node, room) for node, room in rooms}
         self._nodes = {key: node for node, key in self._key_of.items()}
         self._keys = sorted(self._nodes)
+
+    def _key(self, node: Node, room: Vector) -> int:
+        return (core_of(room) if self._others is None or self._others.fits(room) else 0) << _NUMBER_BITS | node.number
 
     def __contains__(self, node: object) -> bool:
         return node in self._key_of
 
     def put(self, node: Node, room: Vector) -> None:
-        key = core_of(room) << _NUMBER_BITS | node.number
+        key = self._key(node, room)
         if self._key_of.get(node) == key:
             return
         self.discard(node)
@@ -63,14 +68,15 @@ class Shelf:
 
 
 class Pool:
-    """The present, uncordoned nodes that a constraint allows."""
+    """The present, uncordoned nodes that a constraint allows, for tasks that ask for the same resources."""
 
-    __slots__ = ("by_free", "by_size", "constraint", "demands")
+    __slots__ = ("by_free", "by_size", "constraint", "demands", "others")
 
-    def __init__(self, constraint: Constraint, nodes: list[Node]) -> None:
+    def __init__(self, constraint: Constraint, others: Vector, nodes: list[Node]) -> None:
         self.constraint = constraint
-        self.by_free = Shelf((node, node.free) for node in nodes)
-        self.by_size = Shelf((node, node.size) for node in nodes)
+        self.others = others
+        self.by_free = Shelf(((node, node.free) for node in nodes), others)
+        self.by_size = Shelf(((node, node.size) for node in nodes), others)
         self.demands: dict[Demand, None] = {}
 
 
@@ -81,7 +87,7 @@ def may_use(constraint: Constraint, node: Node) -> bool:
 class Pools:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._pools: dict[Constraint, Pool] = {}
+        self._pools: dict[tuple[Constraint, Vector], Pool] = {}
         self._idle: dict[Pool, None] = {}
         self._labels: dict[Node, dict[str, str]] = {}
         self._by_label: dict[tuple[str, str], dict[Node, None]] = {}
@@ -89,11 +95,12 @@ class Pools:
         for node in state.nodes.values():
             self.describe(node)
 
-    def join(self, constraint: Constraint, demand: Demand) -> Pool:
-        pool = self._pools.get(constraint)
+    def join(self, group: Group, demand: Demand) -> Pool:
+        constraint, others = group.constraint, group.ask.others
+        pool = self._pools.get((constraint, others))
         if pool is None:
             nodes = [node for node in self._candidates(constraint) if may_use(constraint, node)]
-            pool = self._pools[constraint] = Pool(constraint, nodes)
+            pool = self._pools[constraint, others] = Pool(constraint, others, nodes)
             for node in nodes:
                 self.of_node[node][pool] = None
         self._idle.pop(pool, None)
@@ -106,7 +113,7 @@ class Pools:
             self._idle[pool] = None
         if len(self._idle) > _IDLE_POOLS:
             oldest = next(iter(self._idle))
-            del self._idle[oldest], self._pools[oldest.constraint]
+            del self._idle[oldest], self._pools[oldest.constraint, oldest.others]
             for node in oldest.by_free.roomiest_first():
                 del self.of_node[node][oldest]
 

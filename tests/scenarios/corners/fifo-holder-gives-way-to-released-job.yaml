@@ -1,0 +1,26 @@
+events:
+- type: node.set
+  node: n1
+  resources: {cpu: 4}
+- {type: queue.set, queue: default, order: fifo}
+- type: job.submitted
+  job: a
+  resources: {cpu: 2}
+  time_limit: 100
+- time: 1
+  type: job.submitted
+  job: h
+  resources: {cpu: 2}
+  held: true
+- time: 2
+  type: job.submitted
+  job: b
+  resources: {cpu: 4}
+- {time: 5, type: job.updated, job: h, held: false}
+expect:
+- at: 2
+  reserved:
+    b: [n1]
+- at: 5
+  running: {a: 1, h: 1}
+  reserved: {}

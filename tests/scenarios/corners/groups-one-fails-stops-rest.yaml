@@ -1,0 +1,31 @@
+events:
+- type: node.set
+  node: n1
+  resources: {cpu: 4}
+- type: job.submitted
+  job: j
+  groups:
+  - name: w
+    count: 2
+    resources: {cpu: 1}
+    run: {stop_time: 20}
+  - name: m
+    count: 1
+    resources: {cpu: 1}
+    run: {duration: 5, outcome: failed}
+  retries: 1
+- time: 1
+  type: job.submitted
+  job: k
+  resources: {cpu: 4}
+  time_limit: 3
+  run: {duration: 3}
+expect:
+- at: 24
+  running: {}
+- at: 25
+  running:
+    j: {w: 2, m: 1}
+- at: 50
+  running: {k: 1}
+  finished: {j: failed}
