@@ -21,6 +21,8 @@ from moorage_schemas.events import NodeSet
 from moorage_schemas.reasons import LEASE_RELEASED
 from moorage_schemas.topics import Topic
 
+LEAVING_TAINT = "moorage/leaving"
+
 _BEATS_PER_LEASE = 3
 _POLL_SECONDS = 1.0
 _SYNC_AFTER_TASKS = 10_000  # bounds the record of ended tasks
@@ -190,6 +192,10 @@ class Executor:
     async def _vacate(self, hurry: asyncio.Event) -> None:
         if self._reconciler.alive:
             logger.info("stopping tasks; a second signal kills them at once", tasks=self._reconciler.alive)
+            if self._phase is Phase.SERVING:
+                # Nothing may be admitted here during their grace. Unlike a cordon, a taint goes with the next start.
+                closed = self._node.model_dump(exclude_unset=True) | {"taints": [LEAVING_TAINT]}
+                self._outbox.send({"type": "node.set"} | closed)
             await _until_first(self._reconciler.vacate(), hurry.wait())
             await self._reconciler.vacate(grace=0)
 

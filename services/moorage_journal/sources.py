@@ -17,11 +17,11 @@ Progress = Callable[[int, int], None]  # done, of how much
 
 
 async def records_in_log(
-    log: Log, progress: Progress | None = None, topic: Topic = Topic.JOURNAL
+    log: Log, progress: Progress | None = None, topic: Topic = Topic.JOURNAL, first: int = 0
 ) -> AsyncGenerator[bytes, None]:
     """All that was committed when the call began. A commit holds whole steps, so it ends with one."""
     end = await log.end(topic)
-    reader = await log.reader(topic, await log.start(topic))
+    reader = await log.reader(topic, max(first, await log.start(topic)))
     try:
         while reader.position < end:
             for record in await reader.read(timeout=1):

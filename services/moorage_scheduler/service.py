@@ -16,6 +16,7 @@ from moorage_scheduler.steps import Sequencer
 _LONGEST_POLL = 1.0  # seconds; timers run on the wall clock, which can jump
 _POLL_WHILE_BEHIND = 0.05
 _RECENT = 1.0  # how old the last sight of the nodes topic's end may be for a lease to lapse
+_CLOCK_JUMP = 1.0
 _BETWEEN_TERMS = 0.5
 _LAST_COMMIT = 2.0
 
@@ -90,12 +91,18 @@ class _Scheduler:
     async def _step_for_ever(self, feed: Feed, sequencer: Sequencer, writer: Writer) -> None:
         nodes_read_at = None
         shortest_poll = 0.0
+        clock_offset = _now_ms() / 1000 - time.monotonic()
         while True:
             due = sequencer.next_due()
             until_due = _LONGEST_POLL if due is None else (due - _now_ms()) / 1000
             batch = await feed.poll(min(max(until_due, shortest_poll), _LONGEST_POLL))
             nodes_read_at = batch.nodes_read_at or nodes_read_at
             now = _now_ms()
+            clock_offset, before = now / 1000 - time.monotonic(), clock_offset
+            if clock_offset - before > _CLOCK_JUMP:
+                # The machine slept, or its clock was set. No node has been silent for that long.
+                logger.warning("the clock has jumped", seconds=round(clock_offset - before))
+                sequencer.restart_watchdog(now)
             if not batch.records and (due is None or due > now):
                 continue
             nodes_caught_up = nodes_read_at is not None and time.monotonic() - nodes_read_at < _RECENT

@@ -31,7 +31,10 @@ class Decider:
     def __init__(self, state: State, now: int) -> None:
         self.state = state
         self.engine = Engine(state)
-        self._watchdog = Watchdog(state, max(now, state.time))
+        self.restart_watchdog(now)
+
+    def restart_watchdog(self, now: int) -> None:
+        self._watchdog = Watchdog(self.state, max(now, self.state.time))
 
     def next_due(self) -> int:
         return min(self.engine.next_due(), self._watchdog.next_due())
@@ -72,6 +75,10 @@ class Sequencer:
     def next_due(self) -> int | None:
         due = self._decider.next_due()
         return None if due == NEVER else due
+
+    def restart_watchdog(self, now_ms: int) -> None:
+        """Leases and start timeouts begin afresh."""
+        self._decider.restart_watchdog(now_ms)
 
     def step(self, records: Sequence[Record], now_ms: int, nodes_caught_up: bool) -> list[Outgoing]:
         inputs: list[Input] = []

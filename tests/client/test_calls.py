@@ -173,3 +173,9 @@ def test_an_event_that_no_scheduler_answers_stays_stored_and_takes_effect_once(s
     assert site.finish_of(site.client.submit("true", name="early", id=caught.value.id)).outcome == "succeeded"
     assert len(site.decisions("early", "accept")) == 1
     assert site.finish_of("posted").outcome == "succeeded"
+
+
+def test_a_client_that_was_inherited_through_a_fork_says_so(embedded):
+    program = "import os, moorage; client = moorage.Client(); os.wait() if os.fork() else client.submit('true')"
+    done = subprocess.run([sys.executable, "-c", program], env=embedded.environment, capture_output=True, timeout=60)
+    assert b"does not survive a fork" in done.stderr

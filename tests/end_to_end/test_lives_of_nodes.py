@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sys
+import time
 from pathlib import Path
 
 from tests.running import Site, is_alive, processes_under, read_when_written
@@ -163,3 +165,51 @@ def test_the_gpus_that_nvidia_smi_lists_are_given_out(embedded):
     embedded.up(env={"PATH": f"{embedded.folder}{os.pathsep}{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "2,0"})
     done = embedded.run("submit", "--wait", "--count", 2, "--gpu", 1, "sh", "-c", "echo $CUDA_VISIBLE_DEVICES")
     assert {"[0] 2", "[1] 0"} <= set(done.stderr.splitlines())
+
+
+def test_a_node_that_is_leaving_gets_no_new_job(embedded):
+    embedded.scheduler()
+    leaving = embedded.executor()
+    start_job(embedded, STUBBORN, grace=600)
+    leaving.send_signal(signal.SIGTERM)
+    wait_until(lambda: embedded.json("nodes", "--json")[0]["taints"], "the node to close")
+    job = embedded.client.submit("true")
+    assert embedded.decisions(job.job, "admit") == []
+    leaving.stop()
+    embedded.executor()
+    assert embedded.finish_of(job).outcome == "succeeded"
+
+
+def test_a_job_that_succeeded_in_time_while_no_scheduler_ran_has_succeeded(site):
+    scheduler = site.scheduler()
+    executor = site.executor()
+    job = site.client.submit("until [ -e go ]; do sleep 0.05; done", workdir=site.folder, time_limit=5)
+    deadline = site.await_decision(job.job, "admit").deadline
+    scheduler.stop(signal.SIGKILL)
+    (site.folder / "go").touch()
+    executor.expect("task ended")
+    wait_until(lambda: time.time() > deadline, "the time limit to pass")
+    site.scheduler()
+    assert site.finish_of(job).outcome == "succeeded"
+    assert site.json("replay", "verify", "--json")["ok"]
+
+
+# After a suspend the wall clock has moved on, and the monotonic one has not.
+SLEEPS_AN_HOUR_ON_SIGUSR1 = """
+import signal, time
+from moorage.cli import main
+real, slept = time.time_ns, []
+time.time_ns = lambda: real() + len(slept) * 3600 * 10**9
+signal.signal(signal.SIGUSR1, lambda *_: slept.append(1))
+main()
+"""
+
+
+def test_a_jump_of_the_clock_lapses_no_lease(tmp_path):
+    with Site(tmp_path, str(tmp_path / "log"), "moorage", [sys.executable, "-c", SLEEPS_AN_HOUR_ON_SIGUSR1]) as site:
+        up = site.up()
+        job, _ = start_job(site)
+        up.send_signal(signal.SIGUSR1)
+        wait_until(lambda: site.client.send({"type": "policy.set"}).time > time.time() + 3000, "a step after the jump")
+        site.client.send({"type": "policy.set"})
+        assert site.decisions(job.job, "stop") == []

@@ -1,9 +1,11 @@
 """What a task is given, and how it ends."""
 
+import shutil
 import sys
 
 import pytest
 
+from moorage_executor.process.ledger import read_ledger
 from tests.executor.scripted import admit, eventually, stop, task
 from tests.running import is_alive
 
@@ -162,3 +164,21 @@ async def test_a_task_waits_again_when_the_node_cannot_keep_its_output(joined):
     ending = await joined.ending_of(2)
     assert ending["outcome"] == "stopped"
     assert "cannot write its state" in ending["message"]
+
+
+@pytest.mark.parametrize("grace", [600, 0.3], ids=["obeys", "ignores"])
+async def test_a_stop_reaches_a_process_group_that_the_task_made_as_timeout_does(joined, grace):
+    stubborn = "signal.signal(signal.SIGTERM, signal.SIG_IGN);" if grace < 1 else ""
+    program = f"import os, signal, time; {stubborn} os.setpgid(0, 0); print(os.getpid(), flush=True); time.sleep(600)"
+    await joined.decide(admit(wrapped := task(1, f"{sys.executable} -c '{program}'; echo done")))
+    child = int(await joined.first_line_of(wrapped))
+    await joined.decide(stop(1, grace=grace))
+    await joined.ending_of(1)
+    assert not is_alive(child)
+
+
+async def test_a_state_folder_that_was_deleted_is_made_again(joined):
+    shutil.rmtree(joined.folder.state_dir)
+    await joined.decide(admit(task(1, ["true"])))
+    assert (await joined.ending_of(1))["outcome"] == "succeeded"
+    assert 1 in read_ledger(next(joined.folder.nodes.glob("*.jsonl")))

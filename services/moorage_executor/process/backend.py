@@ -60,6 +60,9 @@ class ProcessBackend:
     async def launch(self, tasks: Sequence[Assignment]) -> None:
         records = [Launched(task.id, task.job, task.uid, task.grace) for task in tasks]
         try:
+            if not self._folder.ledger(self._node).exists():  # Somebody has deleted the state folder.
+                self._folder.create()
+                self._ledger.restore(self._folder.lock(self._node))
             await self._ledger.record_launches(records)
         except OSError as error:
             for record in records:
@@ -74,7 +77,7 @@ class ProcessBackend:
     def stop(self, task: int, grace: float) -> None:
         if task not in self._terminations:
             entry = self._ledger.entries[task]
-            left = groups.groups_left_by(entry.leader, self._log_of(entry.task))
+            left = groups.sessions_left_by(entry.leader, self._log_of(entry.task))
             termination = Termination(left)
             self._watch(task, termination, _clear_inherited(termination, grace))
         self._terminations[task].begin(grace)

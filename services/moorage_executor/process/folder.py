@@ -8,12 +8,15 @@ No name that a submitter chose is part of a path.
 """
 
 import hashlib
+import os
 from pathlib import Path
 
 import platformdirs
 
 
-def default_state_dir() -> Path:
+def state_dir_or_default(given: Path | None) -> Path:
+    if given is not None:
+        return Path(os.path.expanduser(given))  # noqa: PTH111 - Like a shell, it leaves an unknown ~name as it is.
     return platformdirs.user_state_path("moorage", appauthor=False) / "executor"
 
 

@@ -1,4 +1,7 @@
-"""Finding and signalling a task's processes, and nobody else's."""
+"""Finding and signalling a task's processes, and nobody else's.
+
+A task is a session. It begins as one process group, but `timeout` and shells with job control make more within it.
+"""
 
 import os
 import signal
@@ -44,7 +47,29 @@ class _Tree:
         self._stale_at = time.monotonic() + self._FRESH_SECONDS
 
 
+class _Census:
+    """The processes of each session. Only a walk over all processes tells, so tasks that end together share one."""
+
+    def __init__(self) -> None:
+        self._members: dict[int | None, list[int]] = {}
+        self._taken_at = float("-inf")
+
+    def members_of(self, session: int, since: float) -> list[int]:
+        if self._taken_at < since:
+            self._members, self._taken_at = {}, time.monotonic()
+            for pid in psutil.pids():
+                self._members.setdefault(_session_of(pid), []).append(pid)
+        return self._members.get(session, [])
+
+
 _TREE = _Tree()
+_CENSUS = _Census()
+
+
+def groups_in(session: int, since: float) -> set[int]:
+    """As seen at this time of `time.monotonic`, or later. The first group is always among them."""
+    members = (pid for pid in _CENSUS.members_of(session, since) if _session_of(pid) == session)
+    return {session, *filter(None, map(_group_of, members))}
 
 
 def leader_of(pid: int) -> Leader | None:
@@ -58,20 +83,20 @@ def leader_of(pid: int) -> Leader | None:
     return None
 
 
-def groups_left_by(leader: Leader | None, log: Path) -> set[int]:
-    """The process groups that are left of a task which an earlier executor launched.
+def sessions_left_by(leader: Leader | None, log: Path) -> set[int]:
+    """The sessions that are left of a task which an earlier executor launched.
 
     The pid may have passed to a stranger, so it counts only with its time of birth, or with the task's mark in the
     environment of a member. There is no pid if that executor died in the moment of the launch.
     """
     if leader is not None and leader_of(leader.pid) == leader:
         return {leader.pid}
-    groups = set()
-    for group, process in _processes(leader.pid if leader else None):
+    sessions = set()
+    for pid in _CENSUS.members_of(leader.pid, time.monotonic()) if leader else psutil.pids():
         with suppress(psutil.Error):
-            if process.environ().get(LOG_VARIABLE) == str(log):
-                groups.add(group)
-    return groups - {os.getpgrp()}
+            if psutil.Process(pid).environ().get(LOG_VARIABLE) == str(log) and (session := _session_of(pid)):
+                sessions.add(session)
+    return sessions - {os.getsid(0)}
 
 
 def is_empty(group: int) -> bool:
@@ -122,6 +147,13 @@ def _processes(group: int | None) -> Iterator[tuple[int, psutil.Process]]:
 def _group_of(pid: int) -> int | None:
     try:
         return os.getpgid(pid)
+    except OSError:
+        return None
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid) if pid else None
     except OSError:
         return None
 

@@ -68,6 +68,13 @@ class Ledger:
             with suppress(OSError):  # The longer file is as true.
                 self._rewrite()
 
+    def restore(self, lock: Path) -> None:
+        """Write the ledger anew from memory, after its file was deleted."""
+        if not lock.exists() or not os.path.samestat(lock.stat(), os.fstat(self._lock)):
+            old, self._lock = self._lock, _take(lock)
+            os.close(old)
+        self._rewrite()
+
     def close(self) -> None:
         os.close(self._file)
         os.close(self._lock)

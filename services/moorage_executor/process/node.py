@@ -9,7 +9,7 @@ from pathlib import Path
 from moorage_executor.errors import BadNode
 from moorage_executor.process import machine
 from moorage_executor.process.backend import ProcessBackend
-from moorage_executor.process.folder import default_state_dir
+from moorage_executor.process.folder import state_dir_or_default
 from moorage_executor.service import Executor
 from moorage_log.interface import Log
 from moorage_schemas import limits
@@ -31,7 +31,7 @@ class NodeOptions:
 
 
 def process_executor(log: Log, options: NodeOptions) -> Executor:
-    state_dir = (options.state_dir or default_state_dir()).expanduser().resolve()
+    state_dir = state_dir_or_default(options.state_dir).resolve()
     node = _validated(
         {
             "node": machine.node_name() if options.name is None else options.name,

@@ -18,9 +18,12 @@ from moorage.client import AsyncClient, Submission
 from moorage.client.searching import JobSearch, search_jobs
 from moorage_log.interface import Log
 from moorage_schemas.decisions import Admit, Finish, JobDecision, Stop
+from moorage_schemas.events import JobSubmitted
+from moorage_schemas.topics import Topic
 from moorage_schemas.values import shown
 
 _PATIENCE_SECONDS = 3.0
+_LOOK_SECONDS = 0.2
 
 
 class FoundJob(NamedTuple):
@@ -29,12 +32,26 @@ class FoundJob(NamedTuple):
     last_seq: int  # of the cluster, when the job was looked up
 
 
-async def find_job(log: Log, name: str) -> FoundJob:
-    """The journal also knows a waiting job that no decision has named yet."""
+async def find_job(log: Log, name: str, patient: bool = False) -> FoundJob:
+    """The journal also knows a waiting job that no decision has named yet.
+
+    A submission that no scheduler has taken yet is waited for if `patient`, and is otherwise an error.
+    """
+    from moorage.cli.pending import pending_events
     from moorage_engine.state import FinishedJob
     from moorage_journal.sources import history_of
 
-    state = (await history_of(log)).state
+    while True:
+        journal_end = await log.end(Topic.JOURNAL)
+        history = await history_of(log)
+        pending = [] if name in history.state.jobs else await pending_events(log, history, Topic.JOBS)
+        if not any(isinstance(event, JobSubmitted) and event.job == name for event in pending):
+            break
+        if not patient:
+            raise Failure(f"{shown(name)} is stored, but no scheduler has taken it up yet", Status.NO_ANSWER)
+        while await log.end(Topic.JOURNAL) == journal_end:  # noqa: ASYNC110
+            await asyncio.sleep(_LOOK_SECONDS)
+    state = history.state
     if (job := state.find(name)) is not None:
         return FoundJob(Submission(name, job.uid), job.outcome if isinstance(job, FinishedJob) else None, state.seq)
     await search_jobs(log, [search := JobSearch(name, None)])  # The state remembers only so many finished jobs.

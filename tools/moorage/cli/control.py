@@ -77,17 +77,20 @@ async def _finish_of(client: "AsyncClient", name: str, timeout: float | None) ->
     from moorage.client import HistoryCut
     from moorage_schemas.decisions import Finish
 
-    job, outcome, last_seq = await find_job(client.log, name)
-    if outcome is not None:
-        try:
-            return await client.wait(job)
-        except HistoryCut:
-            known: dict[str, Any] = {"type": "finish", "job": name, "uid": job.uid, "outcome": outcome}
-            return Finish.model_construct(**known)
+    outcome = None
     try:
-        async with asyncio.timeout(timeout):
-            *_, last = [decision async for decision in decisions_until_finish(client, job, last_seq + 1)]
+        async with asyncio.timeout(timeout) as limit:
+            job, outcome, last_seq = await find_job(client.log, name, patient=True)
+            if outcome is None:
+                *_, last = [decision async for decision in decisions_until_finish(client, job, last_seq + 1)]
+                assert isinstance(last, Finish)
+                return last
+            limit.reschedule(None)
+            return await client.wait(job)
     except TimeoutError:
         raise Failure(f"{name} has not finished within {timeout:g} s", Status.NO_ANSWER) from None
-    assert isinstance(last, Finish)
-    return last
+    except HistoryCut:
+        if outcome is None:
+            raise
+        known: dict[str, Any] = {"type": "finish", "job": name, "uid": job.uid, "outcome": outcome}
+        return Finish.model_construct(**known)

@@ -33,6 +33,7 @@ def publish(
     from moorage_simulator.event_files import read_events
 
     events = [event for file in files for event in read_events(file)]  # All first: a bad file publishes nothing.
+    events = list(_without_repeats(events))
     tally = _Tally()
 
     async def run() -> None:
@@ -68,6 +69,18 @@ class _Tally:
     def reject(self, event: "FileEvent", error: "Rejected") -> None:
         note(f"{event.file}:{event.line}: {error.message}")
         self.rejected.append({"file": event.file, "line": event.line, "reason": error.reason, "message": error.message})
+
+
+def _without_repeats(events: Sequence["FileEvent"]) -> Iterator["FileEvent"]:
+    """The scheduler would drop them in silence, and they would be counted with the answer to the first."""
+    firsts: dict[str, FileEvent] = {}
+    for event in events:
+        event_id = event.data.get("id")
+        first = firsts.setdefault(event_id, event) if isinstance(event_id, str) else event
+        if first is event:
+            yield event
+        else:
+            note(f"{event.file}:{event.line}: dropped, since it repeats the id of {first.file}:{first.line}")
 
 
 def _batches(events: Sequence["FileEvent"]) -> Iterator[list["FileEvent"]]:

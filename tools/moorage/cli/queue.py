@@ -13,7 +13,6 @@ from moorage.cli.options import (
     parse_pairs,
     parse_resources,
 )
-from moorage.cli.reading import read_state
 from moorage.cli.sending import send_event
 
 app = typer.Typer(help="Add, change or remove a queue.", no_args_is_help=True, rich_markup_mode=None)
@@ -45,7 +44,7 @@ def set_queue(
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """Add a queue, or change the settings given and keep the others."""
-    from moorage_replay.listings import settings_of
+    import asyncio
 
     amounts = parse_pairs(limit, "--limit")
     lifted = [resource for resource, amount in amounts.items() if amount.lower() in _NO_LIMIT]
@@ -54,13 +53,34 @@ def set_queue(
     for field, values in (("quota", quota), ("keep", keep), ("user_limit", user_limit)):
         given[field] = parse_resources(values, f"--{field.replace('_', '-')}") or None
 
-    # The event replaces every setting, so those not given are read from the journal.
-    queue = read_state(log, cluster, None).queues.get(name)
-    event: dict[str, Any] = settings_of(queue) if queue else {"queue": name, "limit": {}}
+    event = asyncio.run(_present_settings(name, log, cluster))  # The event replaces every setting.
     event["limit"] = {key: value for key, value in event["limit"].items() if key not in lifted} | limits
     event |= {field: value for field, value in given.items() if value is not None}
     event = {field: value for field, value in event.items() if value is not None and (field, value) != ("parent", "")}
     send_event({"type": "queue.set", **event}, log, cluster, timeout)
+
+
+async def _present_settings(name: str, address: str | None, cluster: str) -> dict[str, Any]:
+    from moorage.cli.pending import pending_events
+    from moorage_journal.sources import history_of
+    from moorage_log.address import open_log
+    from moorage_replay.listings import settings_of
+    from moorage_schemas.events import QueueRemoved, QueueSet
+    from moorage_schemas.topics import Topic
+
+    log = open_log(address, cluster)
+    try:
+        history = await history_of(log)
+        pending = await pending_events(log, history, Topic.QUOTAS)
+    finally:
+        await log.close()
+    for event in reversed(pending):
+        if isinstance(event, QueueSet) and event.queue == name:
+            return event.model_dump(exclude={"type", "id", "by", "v", "time"})
+        if isinstance(event, QueueRemoved) and event.queue == name:
+            return {"queue": name, "limit": {}}
+    queue = history.state.queues.get(name)
+    return settings_of(queue) if queue else {"queue": name, "limit": {}}
 
 
 @app.command()

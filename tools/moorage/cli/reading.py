@@ -4,10 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moorage.cli.output import progress
+from moorage.cli.output import note, progress
 
 if TYPE_CHECKING:
     from moorage_engine.state import State
+
+EMPTY_JOURNAL = "the journal is empty; has a scheduler run on this --log and --cluster?"
 
 
 def read_journal(
@@ -51,4 +53,6 @@ def read_state(log: str | None, cluster: str, journal: Path | None, all_finished
     history = History(State(finished_remembered=sys.maxsize) if all_finished else None)
     read_journal(log, cluster, journal, "Reading the journal", history.take)
     history.chain.expect_end()
+    if not history.step:
+        note(f"moorage: {EMPTY_JOURNAL}")
     return history.state

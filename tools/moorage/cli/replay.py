@@ -8,7 +8,7 @@ import typer
 from moorage.cli.errors import Failure, Status
 from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JournalOption, JsonOption, LogOption
 from moorage.cli.output import note, print_json, print_table
-from moorage.cli.reading import read_journal
+from moorage.cli.reading import EMPTY_JOURNAL, read_journal
 from moorage.cli.writing import written_whole
 
 app = typer.Typer(help="Verify or export the journal.", no_args_is_help=True, rich_markup_mode=None)
@@ -46,7 +46,7 @@ def verify(
     if not verdict["ok"]:
         raise Failure(f"not verified: {verdict['first_difference']['message']}")
     if not verdict["steps"]:
-        note("moorage: the journal is empty; is this the right --log and --cluster?")
+        note(f"moorage: {EMPTY_JOURNAL}")
 
 
 @app.command()
@@ -59,6 +59,7 @@ def export(
 ) -> None:
     """Write the journal to a file, which every reading command takes with --journal."""
     from moorage_journal.chain import Chain
+    from moorage_simulator.text import name_of
 
     chain = Chain()
     with written_whole(path) as file:
@@ -72,6 +73,6 @@ def export(
         if not chain.step:
             raise Failure("the journal is empty, so nothing was written; is this the right --log and --cluster?")
     if as_json and path != "-":
-        print_json({"path": path, "steps": chain.step, "head": chain.head})
+        print_json({"path": name_of(path), "steps": chain.step, "head": chain.head})
     else:
         note(f"Exported {chain.step:,} steps, with the head {chain.head}")

@@ -11,7 +11,7 @@ import orjson
 
 from moorage.client.reading import read_range, windows_backwards
 from moorage_executor.origin import read_origin
-from moorage_executor.process.folder import Folder, default_state_dir
+from moorage_executor.process.folder import Folder, state_dir_or_default
 from moorage_log.interface import Log
 from moorage_schemas.decisions import Admit, TaskStart
 from moorage_schemas.topics import Topic
@@ -26,7 +26,7 @@ class OutputFiles:
 
     def __init__(self, log: Log, state_dir: Path | None) -> None:
         self._log = log
-        self._state_dir = (state_dir or default_state_dir()).expanduser()
+        self._state_dir = state_dir_or_default(state_dir)
         self._origin: str | None = None
         self._homes: dict[str, tuple[str, Path] | None] = {}  # node -> host and state folder
 

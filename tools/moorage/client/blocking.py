@@ -24,6 +24,7 @@ class Client:
         self, log: str | os.PathLike[str] | None = None, cluster: str | None = None, *, timeout: float = 10.0
     ) -> None:
         self._client = AsyncClient(log, cluster, timeout=timeout)
+        self._pid = os.getpid()
         self._loop = asyncio.new_event_loop()
         closed = asyncio.Event()
         self._thread = threading.Thread(
@@ -40,8 +41,9 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._let_go()
-        self._thread.join()
+        if os.getpid() == self._pid:
+            self._let_go()
+            self._thread.join()
 
     def send(self, event: AnyEvent) -> Accept:
         return self._call(self._client.send(event))
@@ -86,6 +88,9 @@ class Client:
         if not self._let_go.alive:
             call.close()
             raise ClientError("the client is closed; make a new one")
+        if os.getpid() != self._pid:
+            call.close()
+            raise ClientError("the client's thread does not survive a fork; make a new client in this process")
         future = asyncio.run_coroutine_threadsafe(call, self._loop)
         try:
             return future.result()
