@@ -47,7 +47,7 @@ def seconds_for(events: Events, jobs: int) -> float:
 def main() -> None:
     for workload, jobs in ((different_shapes, 1000), (stacked_reservations, 100)):
         half, whole = (seconds_for(workload(size), size) for size in (jobs // 2, jobs))
-        print(f"{workload.__name__:22}{jobs:>6,} jobs{whole / jobs * 1000:>8.1f} ms for each   ratio {whole / half:.1f}")
+        print(f"{workload.__name__:22}{jobs:>6,} jobs{whole / jobs * 1000:>8.1f} ms each   ratio {whole / half:.1f}")
 
 
 if __name__ == "__main__":
