@@ -151,6 +151,20 @@ channels:
           schemaFormat: application/schema+json;version=draft-07
           schema:
             $ref: ./json/decisions/admit.json
+      resize:
+        name: resize
+        summary: Grow or shrink a running job. It has either start or stop.
+        payload:
+          schemaFormat: application/schema+json;version=draft-07
+          schema:
+            $ref: ./json/decisions/resize.json
+      preempt:
+        name: preempt
+        summary: Evict the whole job. Once its tasks have ended, it waits again in its old place.
+        payload:
+          schemaFormat: application/schema+json;version=draft-07
+          schema:
+            $ref: ./json/decisions/preempt.json
       reserve:
         name: reserve
         summary: Room is held for a waiting job. It replaces the job's earlier reservation.

@@ -3,13 +3,15 @@
 from typing import Any, Literal, get_args
 
 import orjson
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from moorage_schemas.values import Number
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(extra="allow", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="allow", frozen=True, use_attribute_docstrings=True, defer_build=True, serialize_by_alias=True
+    )
 
 
 class Decision(Part):
@@ -53,6 +55,30 @@ class GroupSpec(Part):
     run: dict[str, Any]
 
 
+class Cause(Part):
+    task: int | None = None
+    node: str | None = None
+    exit_code: int | None = None
+    message: str | None = None
+
+
+class Figures(Part):
+    """How a job stood at a queue just before a decision. The amounts are of the resources that the job asks for."""
+
+    queue: str
+    """The job's own queue or, between jobs of different queues, its side."""
+    priority: int
+    size: dict[str, Number]
+    """What the job gets, has reserved or loses by the decision."""
+    usage: dict[str, Number]
+    """The queue's: without its stopping tasks and the victims taken before, and with the claims of other jobs."""
+    quota: dict[str, Number]
+    entitled: bool
+    """Whether the job is entitled there: with what it gets, or before it loses anything."""
+    share: Number
+    """The queue's share at the same point, to six decimals."""
+
+
 class Admit(JobDecision):
     """Start the job."""
 
@@ -72,6 +98,46 @@ class Admit(JobDecision):
     """When the time limit ends, unless the job is updated."""
     late_since: Number | None = None
     """The start_by that the job missed, because tasks in its way were slow to stop."""
+    figures: Figures | None = None
+
+
+class Resize(JobDecision):
+    """Grow or shrink a running job. It has either start or stop."""
+
+    type: Literal["resize"] = "resize"
+    attempt: int
+    counts: dict[str, int]
+    """The tasks of each group after the decision, in the job's order of groups."""
+    grace: Number
+    start: list[TaskStart] | None = None
+    groups: dict[str, GroupSpec] | None = None
+    leader: str | None = None
+    """It changes, with port, only if rank 0 of the first group is started anew on another node."""
+    port: int | None = None
+    stop: list[TaskStop] | None = None
+    """Tasks on a removed node are listed too, and so are those that were reported stopped unasked."""
+    for_: str | None = Field(default=None, alias="for")
+    """The job that needs the room, if one does."""
+    for_uid: int | None = None
+    cause: Cause | None = None
+    """The node or the task behind a shrink that no job asked for."""
+    figures: Figures | None = None
+    for_figures: Figures | None = None
+
+
+class Preempt(JobDecision):
+    """Evict the whole job. Once its tasks have ended, it waits again in its old place."""
+
+    type: Literal["preempt"] = "preempt"
+    attempt: int
+    stop: list[TaskStop]
+    grace: Number
+    for_: str = Field(alias="for")
+    """The job that needs the room."""
+    for_uid: int
+    figures: Figures
+    for_figures: Figures
+    """Those of the job that needs the room, at the size that it is to get, with the victims on its side gone."""
 
 
 class Reserve(JobDecision):
@@ -88,19 +154,22 @@ class Reserve(JobDecision):
     """The reservation's age, which moving does not change: the step that first made it, and its place in that step."""
     placed: tuple[int, int]
     """The same for its present nodes and time."""
+    counts: dict[str, int] | None = None
+    """The size that room is held for: the job's minimum, or what a claim plans."""
+    claim: bool = False
+    """True if the room is being cleared by tasks that were told to stop. It is lent to nobody."""
+    outranks: list[int] | None = None
+    """The uids of the holders whose reservations it was placed over."""
+    figures: Figures | None = None
 
 
 class Unreserve(JobDecision):
     """The job's reservation is dropped. An admit or a finish ends one without this."""
 
     type: Literal["unreserve"] = "unreserve"
-
-
-class Cause(Part):
-    task: int | None = None
-    node: str | None = None
-    exit_code: int | None = None
-    message: str | None = None
+    for_: str | None = Field(default=None, alias="for")
+    """The job that took the reservation over, or took its room."""
+    for_uid: int | None = None
 
 
 class Stop(JobDecision):
@@ -116,6 +185,8 @@ class Stop(JobDecision):
     retry_at: Number | None = None
     """The end of its back-off."""
     cause: Cause | None = None
+    figures: dict[str, Number] | None = None
+    """What the rule compared: time_limit, start_timeout, or failures and retries."""
 
 
 class Running(JobDecision):
@@ -190,7 +261,7 @@ class Reject(Decision):
     node: str | None = None
 
 
-KnownDecision = Admit | Reserve | Unreserve | Stop | Running | Finish | Assignments | Accept | Reject
+KnownDecision = Admit | Resize | Preempt | Reserve | Unreserve | Stop | Running | Finish | Assignments | Accept | Reject
 DECISIONS: dict[str, type[Decision]] = {model.model_fields["type"].default: model for model in get_args(KnownDecision)}
 
 

@@ -72,7 +72,7 @@ class Tasks(Model):
     """What one task needs."""
     count: Count = 1
     min_count: Count | None = None
-    """Must equal count: partial admission is not supported yet."""
+    """The fewest tasks that it may start with. Absent: count."""
     selector: Selector = Field(default_factory=dict)
     """The labels that a node must have, each with one of the values given."""
     tolerations: Taints = Field(default_factory=list)
@@ -81,11 +81,9 @@ class Tasks(Model):
     """For the executor; a group's keys replace the job's. It stays in the journal for ever, so put no secret here."""
 
     @model_validator(mode="after")
-    def _starts_at_full_size(self) -> Self:
+    def _minimum_is_within_the_count(self) -> Self:
         if self.min_count is not None and self.min_count > self.count:
             raise ValueError(f"min_count {self.min_count} is above count {self.count}")
-        if self.min_count is not None and self.min_count < self.count:
-            raise Unsupported('"min_count" below count (partial admission) is not supported yet; leave it out')
         return self
 
 
@@ -103,13 +101,7 @@ _GROUP_FIELDS = frozenset(Tasks.model_fields) - {"run"}
 class JobSubmitted(Tasks, Event):
     """Submits a job: either `groups`, or one group's fields at the top level, which is then named main."""
 
-    UNSUPPORTED = {
-        "elastic": (False,),
-        "preemptible": (True,),
-        "required_node": (),
-        "topology": ({},),
-        "flavors": ([],),
-    }
+    UNSUPPORTED = {"topology": ({},), "flavors": ([],)}
 
     type: Literal["job.submitted"] = "job.submitted"
     job: Name
@@ -119,6 +111,12 @@ class JobSubmitted(Tasks, Event):
     user: Name | None = None
     priority: Priority = 0
     """Higher goes first."""
+    elastic: bool = False
+    """Whether it may be resized while it runs, between min_count and count."""
+    preemptible: bool = True
+    """A job that is not is never evicted, and so may not borrow."""
+    required_node: NodeName | None = None
+    """The only node that it may run on. Its queue must have allow_required_node."""
     held: bool = False
     time_limit: PositiveDuration | None = None
     """From the admission of each attempt."""
@@ -144,8 +142,6 @@ class JobSubmitted(Tasks, Event):
 class JobUpdated(Event):
     """Changes the fields that it names."""
 
-    UNSUPPORTED = {"counts": ({},)}
-
     type: Literal["job.updated"] = "job.updated"
     job: Name
     uid: Identifier | None = None
@@ -154,11 +150,13 @@ class JobUpdated(Event):
     held: bool | None = None
     """For a waiting job only."""
     time_limit: PositiveDuration | None = None
+    counts: Annotated[dict[GroupName, Count], Field(max_length=limits.GROUPS_PER_JOB)] | None = None
+    """The new full size of the groups named, not below min_count. For an elastic or a waiting job."""
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if self.priority is None and self.held is None and self.time_limit is None:
-            raise ValueError("it changes nothing; give priority, held or time_limit")
+        if self.priority is None and self.held is None and self.time_limit is None and not self.counts:
+            raise ValueError("it changes nothing; give priority, held, time_limit or counts")
         return self
 
 
@@ -190,10 +188,10 @@ class NodeSet(Event):
 class NodeCordoned(Event):
     """Nothing new starts on the node. It outlives node.set and a lapsed lease, but not a removal by event."""
 
-    UNSUPPORTED = {"drain": (False,)}
-
     type: Literal["node.cordoned"] = "node.cordoned"
     node: NodeName
+    drain: bool = False
+    """Also stops its tasks, except those of jobs that require the node."""
     reason: Message | None = None
 
 
@@ -247,26 +245,28 @@ class TasksEnded(Event):
 class QueueSet(Event):
     """Adds a queue, or replaces all its settings."""
 
-    UNSUPPORTED = {
-        "quota": ({},),
-        "keep": ({},),
-        "user_limit": ({},),
-        "min_runtime": (0,),
-        "allow_required_node": (False,),
-    }
-
     type: Literal["queue.set"] = "queue.set"
     queue: Name
     parent: Name | None = None
+    quota: QueueResources = Field(default_factory=dict)
+    """What the queue is owed. For a resource that it does not name, a parent is owed the sum of its children."""
     limit: QueueResources = Field(default_factory=dict)
     """Usage never goes above it. A resource that it does not name is unlimited."""
+    keep: QueueResources = Field(default_factory=dict)
+    """The part of the quota that is never lent."""
+    user_limit: QueueResources = Field(default_factory=dict)
+    """A limit on each user's usage in the queue."""
     weight: Annotated[float, Field(ge=0.001, le=limits.WEIGHT, allow_inf_nan=False)] = 1
     """Its part of the room, against its siblings."""
     order: Literal["backfill", "fifo", "greedy"] = "backfill"
-    preempt: Literal["never"] | None = None
-    """Eviction is not supported yet, so never is the only value."""
-    reclaim: Literal["never"] | None = None
-    """Eviction is not supported yet, so never is the only value."""
+    preempt: Literal["lower_priority", "never"] = "lower_priority"
+    """Which jobs of this queue its jobs may evict."""
+    reclaim: Literal["any", "lower_priority", "never"] = "any"
+    """Which borrowers its jobs may evict, to get what they are entitled to."""
+    min_runtime: Duration = 0
+    """How long after their admission its jobs are safe from eviction."""
+    allow_required_node: bool = False
+    """Whether its jobs may have a required_node, with which they outrank all others."""
 
 
 class QueueRemoved(Event):
@@ -280,7 +280,6 @@ class PolicySet(Event):
     """Changes the settings that it names."""
 
     UNSUPPORTED = {
-        "resize_cooldown": (0,),
         "rebalance": (False,),
         "usage_half_life": (),
         "topology_levels": ([],),
@@ -292,6 +291,8 @@ class PolicySet(Event):
     """How long a job waits before it gets a reservation without a start time. At first 300 s."""
     start_timeout: PositiveDuration | None = None
     """How long the tasks of an admission have to be reported started. At first 600 s."""
+    resize_cooldown: Duration | None = None
+    """How long after its admission or last resize an elastic job does not grow. At first 0."""
 
 
 AnyEvent = (

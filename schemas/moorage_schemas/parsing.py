@@ -144,8 +144,6 @@ def _cause(model: type[Model], error: ErrorDetails) -> tuple[Reason, str]:
     if error["type"] == "value_error":
         cause = error["ctx"]["error"]
         return Reason.UNSUPPORTED if isinstance(cause, Unsupported) else Reason.INVALID_VALUE, f"{_place(path)}{cause}"
-    if path in (["preempt"], ["reclaim"]) and error["input"] in ("lower_priority", "any"):
-        return Reason.UNSUPPORTED, f'{_place(path)}eviction is not supported yet; leave it out, or give "never"'
     message = error["msg"].replace("Input should", "should").replace(" after validation", "")
     given = "" if error["type"] in ("too_long", "too_short") else f", not {shown(error['input'])}"
     return Reason.INVALID_VALUE, f"{_place(path)}{message[0].lower()}{message[1:]}{given}"

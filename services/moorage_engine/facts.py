@@ -1,13 +1,15 @@
 """What the journal records: events with their defaults filled in, and decisions with their deadlines worked out.
 
 These classes are the journal's format, field for field. A field may be added with a default that keeps the meaning
-of older journals; nothing may be renamed or removed. Times and durations are milliseconds, amounts thousandths.
+of older journals; nothing may be renamed or removed. Times and durations are milliseconds, amounts thousandths. A name
+that Python keeps for itself ends in an underscore, which is not written.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
 
 Thousandths = Annotated[int, "written in its own unit"]
+Millionths = Annotated[int, "written as a fraction"]
 Amounts = dict[str, Thousandths]
 JsonText = Annotated[str, "written as the JSON value that it holds"]
 
@@ -35,6 +37,7 @@ class Group:
     selector: dict[str, list[str]]
     tolerations: list[str]
     run: str  # JSON text, already laid over the job's
+    min_count: int | None = None  # None: its count
 
 
 @dataclass(slots=True, kw_only=True)
@@ -51,6 +54,9 @@ class JobSubmitted(Event):
     retries: int
     groups: list[Group]
     labels: str  # JSON text
+    elastic: bool = False
+    preemptible: bool = True
+    required_node: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -61,6 +67,7 @@ class JobUpdated(Event):
     priority: int | None = None
     held: bool | None = None
     time_limit: Thousandths | None = None
+    counts: dict[str, int] | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -101,6 +108,7 @@ class NodeSet(Event):
 class NodeCordoned(Event):
     type = "node.cordoned"
     node: str
+    drain: bool = False
     reason: str | None = None
 
 
@@ -152,8 +160,13 @@ class QueueSet(Event):
     limit: Amounts
     weight: Thousandths
     order: str
-    preempt: str | None = None
-    reclaim: str | None = None
+    preempt: str = "lower_priority"
+    reclaim: str = "any"
+    quota: Amounts = field(default_factory=dict)
+    keep: Amounts = field(default_factory=dict)
+    user_limit: Amounts = field(default_factory=dict)
+    min_runtime: Thousandths = 0
+    allow_required_node: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
@@ -167,6 +180,7 @@ class PolicySet(Event):
     type = "policy.set"
     reserve_after: Thousandths | None = None
     start_timeout: Thousandths | None = None
+    resize_cooldown: Thousandths | None = None
 
 
 # Decisions
@@ -213,6 +227,19 @@ class Cause:
     message: str | None = None
 
 
+@dataclass(slots=True)
+class Figures:
+    """How a job stood at a queue just before a decision. The amounts are of the resources that the job asks for."""
+
+    queue: str
+    priority: int
+    size: Amounts
+    usage: Amounts
+    quota: Amounts
+    entitled: bool
+    share: Millionths
+
+
 @dataclass(slots=True, kw_only=True)
 class Admit(JobDecision):
     type = "admit"
@@ -226,6 +253,37 @@ class Admit(JobDecision):
     grace: Thousandths
     deadline: Thousandths | None = None
     late_since: Thousandths | None = None
+    figures: Figures | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Resize(JobDecision):
+    type = "resize"
+    attempt: int
+    counts: dict[str, int]
+    grace: Thousandths
+    start: list[TaskStart] | None = None
+    groups: dict[str, GroupSpec] | None = None
+    leader: str | None = None
+    port: int | None = None
+    stop: list[TaskStop] | None = None
+    for_: str | None = None
+    for_uid: int | None = None
+    cause: Cause | None = None
+    figures: Figures | None = None
+    for_figures: Figures | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Preempt(JobDecision):
+    type = "preempt"
+    attempt: int
+    stop: list[TaskStop]
+    grace: Thousandths
+    for_: str
+    for_uid: int
+    figures: Figures
+    for_figures: Figures
 
 
 @dataclass(slots=True, kw_only=True)
@@ -236,11 +294,17 @@ class Reserve(JobDecision):
     start_by: Thousandths | None
     made: list[int]
     placed: list[int]
+    counts: dict[str, int] | None = None  # None: the job's minimum
+    claim: bool = False
+    outranks: list[int] | None = None  # the uids of the holders whose reservations it was placed over
+    figures: Figures | None = None
 
 
 @dataclass(slots=True, kw_only=True)
 class Unreserve(JobDecision):
     type = "unreserve"
+    for_: str | None = None
+    for_uid: int | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -252,6 +316,7 @@ class Stop(JobDecision):
     requeue: bool
     retry_at: Thousandths | None = None
     cause: Cause | None = None
+    figures: dict[str, Thousandths] | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -318,6 +383,26 @@ class Reject(Decision):
     id: str | None = None
     job: str | None = None
     node: str | None = None
+
+
+# What was decided, but asks nothing of any consumer. Only the journal has these.
+
+
+@dataclass(slots=True, kw_only=True)
+class Displaced(Fact):
+    """The job lost its claim to a reclaim, or the room that it was about to get."""
+
+    type = "job.displaced"
+    job: str
+    uid: int
+
+
+@dataclass(slots=True, kw_only=True)
+class Revised(Fact):
+    """A reservation has changed, but not in its nodes or its time."""
+
+    type = "reservation.revised"
+    reservation: Reserve
 
 
 FACTS: dict[str, type[Fact]] = {

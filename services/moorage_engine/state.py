@@ -161,6 +161,7 @@ class FinishedJob(NamedTuple):
 class Policy:
     reserve_after: int = 300_000
     start_timeout: int = 600_000
+    resize_cooldown: int = 0
 
 
 @dataclass(slots=True)

@@ -43,6 +43,8 @@ def _of_type(hint: Any) -> _Conversion | None:
     """None if a value is written as it is held."""
     if hint == facts.Thousandths:
         return _Conversion(written, held)
+    if hint == facts.Millionths:
+        return _Conversion(lambda value: value / 10**6, lambda value: round(value * 10**6))
     if hint == facts.JsonText:
         return _Conversion(orjson.Fragment, lambda value: orjson.dumps(value).decode())
     if dataclasses.is_dataclass(hint):
@@ -64,20 +66,27 @@ def _each_value(convert: Convert) -> Convert:
 
 def _of_class(kind: Any) -> _Conversion:
     hints = get_type_hints(kind, include_extras=True)
-    fields = [(field.name, field.default is None, _of_type(hints[field.name])) for field in dataclasses.fields(kind)]
-    converted = [(name, conversion.read) for name, _, conversion in fields if conversion]
+    fields = [
+        (field.name, field.name.removesuffix("_"), field.default is None, _of_type(hints[field.name]))
+        for field in dataclasses.fields(kind)
+    ]
+    converted = [(name, conversion.read) for name, _, _, conversion in fields if conversion]
+    renamed = [(name, key) for name, key, _, _ in fields if name != key]
 
     def write(value: Any) -> dict[str, Any]:
         data = {}
-        for name, optional, conversion in fields:
+        for name, key, optional, conversion in fields:
             field = getattr(value, name)
             if field is not None:
-                data[name] = conversion.write(field) if conversion else field
+                data[key] = conversion.write(field) if conversion else field
             elif not optional:
-                data[name] = None
+                data[key] = None
         return data
 
     def read(data: dict[str, Any]) -> Any:
+        for name, key in renamed:
+            if key in data:
+                data[name] = data.pop(key)
         for name, convert in converted:
             if (field := data.get(name)) is not None:
                 data[name] = convert(field)

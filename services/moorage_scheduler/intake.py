@@ -55,6 +55,9 @@ def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
         retries=event.retries,
         groups=groups,
         labels=_json_text(event.labels),
+        elastic=event.elastic,
+        preemptible=event.preemptible,
+        required_node=event.required_node,
     )
     if (size := sizes.of_job(job)) > limits.DECISION_BYTES:
         message = (
@@ -70,7 +73,8 @@ def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
 
 def _group(name: str, tasks: events.Tasks, run: dict[str, Any]) -> facts.Group:
     resources = {resource: held(amount) for resource, amount in tasks.resources.items()}
-    return facts.Group(name, resources, tasks.count, tasks.selector, tasks.tolerations, _json_text(run))
+    least = tasks.min_count or tasks.count
+    return facts.Group(name, resources, tasks.count, tasks.selector, tasks.tolerations, _json_text(run), least)
 
 
 def _json_text(value: dict[str, Any]) -> str:

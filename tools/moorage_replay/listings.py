@@ -45,11 +45,16 @@ def settings_of(queue: Queue) -> Row:
     return {
         "queue": spec.queue,
         "parent": spec.parent,
+        "quota": _written(spec.quota),
         "limit": _written(spec.limit),
+        "keep": _written(spec.keep),
+        "user_limit": _written(spec.user_limit),
         "weight": written(spec.weight),
         "order": spec.order,
         "preempt": spec.preempt,
         "reclaim": spec.reclaim,
+        "min_runtime": written(spec.min_runtime),
+        "allow_required_node": spec.allow_required_node,
     }
 
 

@@ -37,6 +37,8 @@ def _set_policy(state: State, event: facts.PolicySet) -> None:
         state.policy.reserve_after = event.reserve_after
     if event.start_timeout is not None:
         state.policy.start_timeout = event.start_timeout
+    if event.resize_cooldown is not None:
+        state.policy.resize_cooldown = event.resize_cooldown
     state.changes.policy = True
 
 
