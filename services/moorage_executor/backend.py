@@ -1,6 +1,6 @@
 """What the reconciler asks of a way to run tasks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from moorage_schemas.decisions import Assignment
@@ -22,6 +22,14 @@ class Launched(NamedTuple):
     ending: Ending | None = None  # None while it may be alive
 
 
+class Size(NamedTuple):
+    """How many tasks each group of a job has now, on all nodes together."""
+
+    job: str
+    uid: int
+    counts: Mapping[str, int]
+
+
 class Observer(Protocol):
     def started(self, task: Launched) -> None: ...
 
@@ -33,8 +41,14 @@ class Backend(Protocol):
     def open(self, origin: str, observer: Observer) -> list[Launched]:
         """Become the node's only executor, or raise `NodeTaken`. Returns what was launched under this origin."""
 
-    async def launch(self, tasks: Sequence[Assignment]) -> None:
-        """Record the tasks durably, and then start them. The observer hears of each before this returns."""
+    async def launch(self, tasks: Sequence[Assignment], sizes: Mapping[int, Size]) -> None:
+        """Record the tasks durably, and then start them. The observer hears of each before this returns.
+
+        `sizes` has the present size of their jobs, by uid. A task's own `counts` are those that it was started with.
+        """
+
+    def resize(self, size: Size) -> None:
+        """Let the job's tasks know, if any run here."""
 
     def stop(self, task: int, grace: float) -> None:
         """Ask a task to end, and end it after `grace` seconds. A repeat can only bring that moment forward."""

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from moorage_executor.backend import Size
 from moorage_schemas.decisions import Assignment, Assignments, Reject
 from moorage_schemas.reasons import Reason
 
@@ -17,6 +18,16 @@ class Start(NamedTuple):
 class Stop(NamedTuple):
     tasks: list[int]
     grace: float
+    why: dict[str, str]  # for the log
+
+
+class Reserved(NamedTuple):
+    """Room on the node is held for a waiting job. There is nothing to do but to say so."""
+
+    job: str
+    resources: dict[str, float]
+    start_by: float | None
+    reason: str
 
 
 class Absent(NamedTuple):
@@ -29,7 +40,7 @@ class Answer(NamedTuple):
     refusal: str | None
 
 
-Order = Start | Stop | Assignments | Absent | Answer
+Order = Start | Stop | Size | Reserved | Assignments | Absent | Answer
 
 
 class OrderReader:
@@ -48,7 +59,8 @@ class OrderReader:
             if orjson.dumps(decision.get("id")) == self._awaited:
                 self._awaited = b""
                 return [Answer(Reject.model_validate(decision).message if decision["type"] == "reject" else None)]
-        return self._orders_in(orjson.loads(record)) if self._quoted_node in record else []
+        # A resize names only the nodes where tasks start or stop, but the job's other tasks must hear of it too.
+        return self._orders_in(orjson.loads(record)) if self._quoted_node in record or b'"resize"' in record else []
 
     def _orders_in(self, decision: dict[str, Any]) -> list[Order]:
         if decision.get("node") == self._node:
@@ -56,10 +68,15 @@ class OrderReader:
                 return [Assignments.model_validate(decision)]
             if decision["type"] == "reject" and decision["reason"] in (Reason.LEASE_EXPIRED, Reason.UNKNOWN_NODE):
                 return [Absent(decision["reason"] == Reason.LEASE_EXPIRED)]
-        # By the contract, `start` and `stop` mean the same in every type of decision.
+        if decision["type"] == "reserve" and (room := decision["nodes"].get(self._node)) is not None:
+            return [Reserved(decision["job"], room, decision.get("start_by"), decision["reason"])]
         orders: list[Order] = []
+        if decision["type"] == "resize":  # First, so that a task finds the new size when it is signalled.
+            orders.append(Size(decision["job"], decision["uid"], decision["counts"]))
+        # By the contract, `start` and `stop` mean the same in every type of decision.
         if stops := [task["id"] for task in decision.get("stop") or () if task["node"] == self._node]:
-            orders.append(Stop(stops, decision.get("grace", _DEFAULT_GRACE)))
+            why = {name: decision[name] for name in ("job", "type", "reason", "for") if decision.get(name)}
+            orders.append(Stop(stops, decision.get("grace", _DEFAULT_GRACE), why))
         if starts := [task for task in decision.get("start") or () if task["node"] == self._node]:
             shared = {name: decision[name] for name in ("job", "uid", "attempt", "counts", "leader", "port")}
             shared["grace"] = decision.get("grace", _DEFAULT_GRACE)

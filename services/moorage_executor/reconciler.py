@@ -9,7 +9,7 @@ from typing import Protocol
 
 import structlog
 
-from moorage_executor.backend import Backend, Ending, Launched
+from moorage_executor.backend import Backend, Ending, Launched, Size
 from moorage_schemas.decisions import Assignment
 
 _NEVER_RAN = Ending("stopped", message="the task was not running on its node")
@@ -28,6 +28,7 @@ class Reconciler:
         self._backend = backend
         self._reports = reports
         self._due: dict[int, Assignment] = {}
+        self._due_sizes: dict[int, Size] = {}  # by uid
         self._launched: dict[int, Launched] = {}  # until assignments show that the scheduler has taken its end
         self._alive: set[int] = set()
         self._inherited: set[int] = set()
@@ -50,12 +51,21 @@ class Reconciler:
 
     def start(self, tasks: Iterable[Assignment]) -> None:
         """They wait for `launch_due`, which records many at the cost of one."""
-        self._due.update((task.id, task) for task in tasks if task.id not in self._launched)
+        for task in tasks:
+            if task.id not in self._launched:
+                self._due[task.id] = task
+                self._due_sizes[task.uid] = _size_in(task)
+
+    def resize(self, size: Size) -> None:
+        if size.uid in self._due_sizes:
+            self._due_sizes[size.uid] = size
+        self._backend.resize(size)
 
     async def launch_due(self) -> None:
-        if self._due:
-            tasks, self._due = list(self._due.values()), {}
-            await self._backend.launch(tasks)
+        tasks, sizes = list(self._due.values()), self._due_sizes
+        self._due, self._due_sizes = {}, {}
+        if tasks:
+            await self._backend.launch(tasks, sizes)
 
     def stop(self, tasks: Iterable[int], grace: float | None = None) -> None:
         """Without `grace`, each task gets its job's."""
@@ -72,6 +82,8 @@ class Reconciler:
         # A log that was restored from a backup gives out some ids a second time.
         namesakes = {id for id, task in wanted.items() if id in self._launched and not self._is_launched(task)}
         listed = (wanted.keys() - namesakes) | set(stopping)
+        for size in {task.uid: _size_in(task) for task in tasks}.values():
+            self.resize(size)
 
         # The scheduler counts the room of an unlisted task as free, so it must be gone before anything starts.
         strays = self._alive - listed
@@ -123,3 +135,7 @@ class Reconciler:
         while not self._alive.isdisjoint(tasks):
             self._some_ended.clear()
             await self._some_ended.wait()
+
+
+def _size_in(task: Assignment) -> Size:
+    return Size(task.job, task.uid, task.counts)

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 
 import structlog
 
-from moorage_executor.backend import Backend
+from moorage_executor.backend import Backend, Size
 from moorage_executor.errors import ExecutorError, NodeTaken
-from moorage_executor.orders import Absent, Answer, Order, OrderReader, Start, Stop
+from moorage_executor.orders import Absent, Answer, Order, OrderReader, Reserved, Start, Stop
 from moorage_executor.origin import read_origin
 from moorage_executor.outbox import Outbox
 from moorage_executor.reconciler import Reconciler
@@ -134,8 +134,13 @@ class Executor:
                 await self._handle_absence(lease_expired)
             case Phase.SERVING, Start(tasks):
                 self._reconciler.start(tasks)
-            case Phase.SERVING, Stop(tasks, grace):
+            case Phase.SERVING, Stop(tasks, grace, why):
+                logger.info("told to stop tasks", tasks=len(tasks), grace=grace, **why)
                 self._reconciler.stop(tasks, grace)
+            case Phase.SERVING, Size() as size:
+                self._reconciler.resize(size)
+            case Phase.SYNCING | Phase.SERVING, Reserved() as room:
+                logger.info("room reserved", **room._asdict())
 
     async def _take(self, part: Assignments) -> None:
         self._parts.append(part)

@@ -133,5 +133,21 @@ def stop(*ids, grace=30, type="stop"):
     return {"type": type, "stop": [{"id": id, "node": "n1"} for id in ids], "grace": grace}
 
 
+def resize(job, counts, start=(), stop=(), **fields):
+    """`job` is any task of the job."""
+    decision = {name: job[name] for name in ("job", "uid", "attempt", "grace")}
+    if start:
+        decision = admit(*start)
+    if stop:
+        decision["stop"] = [{"id": task["id"], "node": task["node"]} for task in stop]
+    return decision | {"type": "resize", "counts": counts} | fields
+
+
+async def all_before_is_done(script, id=999):
+    """Decisions are obeyed in order, so this task's end shows that the earlier ones were."""
+    await script.decide(admit(task(id, ["true"])))
+    await script.ending_of(id)
+
+
 def absent(reason):
     return {"type": "reject", "reason": reason, "node": "n1", "message": "no such node", "source": {}}

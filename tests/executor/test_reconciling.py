@@ -11,16 +11,10 @@ from moorage_executor.process.groups import leader_of
 from moorage_executor.process.ledger import Ledger, read_ledger
 from moorage_log.address import open_log
 from moorage_log.interface import Unreachable
-from tests.executor.scripted import absent, admit, assignments, eventually, stop, task
+from tests.executor.scripted import absent, admit, all_before_is_done, assignments, eventually, stop, task
 from tests.running import is_alive
 
 SLEEPS = "echo $$; exec sleep 600"
-
-
-async def all_before_is_done(script, id=999):
-    """Decisions are obeyed in order, so this task's end shows that the earlier ones were."""
-    await script.decide(admit(task(id, ["true"])))
-    await script.ending_of(id)
 
 
 async def leave_behind(script, id, leader=None, ending=None):
@@ -142,6 +136,20 @@ async def test_an_earlier_executors_task_is_ended_and_not_run_again(script, slee
         assert await script.ending_of(1) == {"outcome": "stopped", "message": "its executor was restarted"}
         assert not is_alive(survivor.pid)
         assert script.tasks_in("tasks.started") == []
+
+
+async def test_an_earlier_executors_size_files_go_but_not_before_their_tasks(script, sleeper):
+    await leave_behind(script, 1, leader_of(sleeper().pid))
+    script.folder.sizes("n1").mkdir()
+    in_use, stale = script.folder.size("n1", "job-1", 1), script.folder.size("n1", "job-2", 2)
+    for path in in_use, stale:
+        path.write_text("1\n")
+    async with script.executor():
+        await eventually(lambda: not stale.exists(), "the stale file to go")
+        assert in_use.exists()
+        await script.welcome(task(1, ["true"]))
+        await script.ending_of(1)
+        assert not in_use.exists()
 
 
 async def test_a_stranger_that_has_a_tasks_old_pid_is_left_alone(script, sleeper):

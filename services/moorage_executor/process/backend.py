@@ -10,12 +10,13 @@ from typing import BinaryIO
 
 import structlog
 
-from moorage_executor.backend import Ending, Launched, Observer
+from moorage_executor.backend import Ending, Launched, Observer, Size
 from moorage_executor.errors import ExecutorError
 from moorage_executor.process import groups
 from moorage_executor.process.folder import Folder
 from moorage_executor.process.invocation import CannotRun, Invocation, invocation_of
 from moorage_executor.process.ledger import Ledger
+from moorage_executor.process.size_files import SizeFiles
 from moorage_executor.process.supervision import Termination, supervise
 from moorage_schemas.decisions import Assignment
 from moorage_schemas.values import shown
@@ -33,6 +34,7 @@ class ProcessBackend:
     _folder: Folder
     _ledger: Ledger
     _observer: Observer
+    _size_files: SizeFiles
 
     def __init__(self, node: str, state_dir: Path, gpus: Sequence[str], environment: Mapping[str, str]) -> None:
         """`gpus` has what CUDA calls each of the node's devices. Tasks inherit `environment`."""
@@ -55,9 +57,11 @@ class ProcessBackend:
             ) from None
         self._is_open = True
         logger.info("keeping the output of tasks", folder=str(self._folder.logs))
-        return [entry.task for entry in self._ledger.entries.values()]
+        launched = [entry.task for entry in self._ledger.entries.values()]
+        self._size_files = SizeFiles(self._folder, self._node, [task for task in launched if task.ending is None])
+        return launched
 
-    async def launch(self, tasks: Sequence[Assignment]) -> None:
+    async def launch(self, tasks: Sequence[Assignment], sizes: Mapping[int, Size]) -> None:
         records = [Launched(task.id, task.job, task.uid, task.grace) for task in tasks]
         try:
             if not self._folder.ledger(self._node).exists():  # Somebody has deleted the state folder.
@@ -69,10 +73,13 @@ class ProcessBackend:
                 self._observer.ended(record._replace(ending=self._node_fault(error)))
             return
         for count, (task, record) in enumerate(zip(tasks, records, strict=True), 1):
-            if ending := self._spawn(task, record):
-                self._observer.ended(self._ledger.record_end(task.id, ending))
+            if ending := self._spawn(task, record, sizes[task.uid]):
+                self._end(task.id, ending)
             if count % _LAUNCHES_AT_A_STRETCH == 0:
                 await asyncio.sleep(0)  # Heartbeats must get through a large gang.
+
+    def resize(self, size: Size) -> None:
+        self._size_files.update(size)
 
     def stop(self, task: int, grace: float) -> None:
         if task not in self._terminations:
@@ -90,10 +97,11 @@ class ProcessBackend:
             self._ledger.close()
             self._is_open = False
 
-    def _spawn(self, task: Assignment, record: Launched) -> Ending | None:
+    def _spawn(self, task: Assignment, record: Launched, size: Size) -> Ending | None:
         """Returns the ending of a task that could not start."""
         path = self._log_of(record)
         try:
+            size_file = self._size_files.provide(record, size.counts)
             self._folder.logs.mkdir(exist_ok=True)  # Deleting it is a fair way to be rid of old output.
             # Appending lets an operator truncate the file under a running task.
             log = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666), "wb", 0)
@@ -101,7 +109,7 @@ class ProcessBackend:
             return self._node_fault(error)
         with log:
             try:
-                process = _start(invocation_of(task, self._environment, self._gpus, path), log)
+                process = _start(invocation_of(task, self._environment, self._gpus, path, size_file), log)
             except CannotRun as error:
                 message = str(error).encode(errors="replace").decode()
                 with suppress(OSError):
@@ -116,14 +124,18 @@ class ProcessBackend:
 
     def _watch(self, task: int, termination: Termination, ending: Awaitable[Ending]) -> None:
         async def tell() -> None:
-            record = self._ledger.record_end(task, await ending)
-            del self._terminations[task]
-            self._observer.ended(record)
+            self._end(task, await ending)
 
         self._terminations[task] = termination
         watching = asyncio.create_task(tell())
         self._watching.add(watching)
         watching.add_done_callback(self._watching.discard)
+
+    def _end(self, task: int, ending: Ending) -> None:
+        record = self._ledger.record_end(task, ending)
+        self._terminations.pop(task, None)
+        self._size_files.release(record)
+        self._observer.ended(record)
 
     def _log_of(self, task: Launched) -> Path:
         return self._folder.log(task.id, task.job, task.uid)

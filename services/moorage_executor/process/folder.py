@@ -1,8 +1,9 @@
 """Where things are in the state folder.
 
-    ORIGIN/nodes/NODE.lock      held by the node's executor
-    ORIGIN/nodes/NODE.jsonl     its ledger
-    ORIGIN/logs/TASK-MARK.log   a task's output
+    ORIGIN/nodes/NODE.lock             held by the node's executor
+    ORIGIN/nodes/NODE.jsonl            its ledger
+    ORIGIN/nodes/NODE.sizes/UID-MARK   the present size of a job that has a task on it
+    ORIGIN/logs/TASK-MARK.log          a task's output
 
 No name that a submitter chose is part of a path.
 """
@@ -39,7 +40,16 @@ class Folder:
     def ledger(self, node: str) -> Path:
         return self.nodes / f"{node}.jsonl"
 
+    def sizes(self, node: str) -> Path:
+        return self.nodes / f"{node}.sizes"
+
+    def size(self, node: str, job: str, uid: int) -> Path:
+        return self.sizes(node) / f"{uid}-{_mark(job, uid)}"
+
     def log(self, task: int, job: str, uid: int) -> Path:
-        # Copies of one log share their origin, and give the same task ids to different jobs.
-        mark = hashlib.sha256(f"{uid} {job}".encode()).hexdigest()[:8]
-        return self.logs / f"{task}-{mark}.log"
+        return self.logs / f"{task}-{_mark(job, uid)}.log"
+
+
+def _mark(job: str, uid: int) -> str:
+    """Copies of one log share their origin, and give the same ids to different jobs."""
+    return hashlib.sha256(f"{uid} {job}".encode()).hexdigest()[:8]

@@ -25,14 +25,17 @@ class Invocation(NamedTuple):
     environment: dict[str, str]
 
 
-def invocation_of(task: Assignment, inherited: Mapping[str, str], gpus: Sequence[str], log: Path) -> Invocation:
+def invocation_of(
+    task: Assignment, inherited: Mapping[str, str], gpus: Sequence[str], log: Path, size_file: Path
+) -> Invocation:
     """`gpus` has what CUDA calls each of the node's devices."""
     if task.run.get("secrets"):
         raise CannotRun("run.secrets is not supported yet; have the command read the secret from a file on the node")
     arguments = _arguments(task.run.get("command"))
     workdir = _workdir(task.run.get("workdir"))
     environment = {**inherited, **({"PWD": workdir} if workdir else {}), **_variables(task.run.get("env"))}
-    return Invocation(arguments, workdir, environment | _task_variables(task, gpus) | {LOG_VARIABLE: str(log)})
+    files = {LOG_VARIABLE: str(log), "MOORAGE_SIZE_FILE": str(size_file)}
+    return Invocation(arguments, workdir, environment | _task_variables(task, gpus) | files)
 
 
 def _task_variables(task: Assignment, gpus: Sequence[str]) -> dict[str, str]:
