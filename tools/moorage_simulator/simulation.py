@@ -6,6 +6,7 @@ from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.decide import RULES
 from moorage_engine.state import State
+from moorage_engine.waiting import why_it_waits
 from moorage_journal.history import Step
 from moorage_scheduler.steps import Decider, Input
 from moorage_simulator.executor import SimulatedExecutor
@@ -34,6 +35,12 @@ class Simulation:
                 self._steps += 1
                 self._executor.see(now, step)
                 yield Step(self._steps, now, RULES, step)
+
+    def unstarted(self) -> dict[int, str]:
+        """Why each job that was never admitted still waits, by uid."""
+        engine = self.decider.engine
+        engine.catch_up()
+        return {job.uid: why_it_waits(engine.index, job) for job in engine.state.jobs.values() if not job.attempts}
 
     def _next_time(self) -> int:
         from_files = self._inputs[self.taken].time if self.taken < len(self._inputs) else NEVER

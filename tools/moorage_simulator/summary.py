@@ -1,4 +1,4 @@
-"""The summary of a run, worked out from its facts alone."""
+"""The summary of a run, worked out from its facts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,18 +7,34 @@ from typing import Any, NamedTuple
 
 from moorage_engine import facts
 from moorage_journal.history import Step
+from moorage_schemas.reasons import Reason
 from moorage_schemas.values import written
 
 _SHORTEST_RUN = 10_000  # keeps very short jobs from ruling the mean slowdown
+PARKED = frozenset(
+    {
+        Reason.UNKNOWN_QUEUE,
+        Reason.UNKNOWN_NODE,
+        Reason.QUEUE_NOT_LEAF,
+        Reason.REQUIRED_NODE_NOT_ALLOWED,
+        Reason.EXCEEDS_LIMIT,
+        Reason.EXCEEDS_QUOTA,
+        Reason.EXCEEDS_NODES,
+    }
+)
 
 
 @dataclass
 class _Tally:
     jobs: int = 0
-    admitted: int = 0
-    waited: int = 0
+    waits: list[int] = field(default_factory=list)
     ran_to_the_end: int = 0
     slowdown: float = 0.0
+    run: int = 0
+    turnaround: int = 0
+    preemptions: int = 0
+    resizes: int = 0
+    never_started: Counter[str] = field(default_factory=Counter)
     outcomes: Counter[str] = field(default_factory=Counter)
     used: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))  # amount times time
 
@@ -27,7 +43,10 @@ class _Tally:
 class _Job:
     tallies: tuple[_Tally, _Tally]  # the cluster's and its queue's
     submitted: int
-    admitted: int | None = None
+    wait: int | None = None
+    tasks: int = 0
+    run: int = 0  # over the attempts that have ended
+    admitted: int = 0  # the latest attempt
 
 
 class _Task(NamedTuple):
@@ -63,6 +82,11 @@ class Summary:
                     self._admit(fact)
                 case facts.Finish():
                     self._finish(fact)
+                case facts.Resize():
+                    self._resize(fact)
+                case facts.Preempt():
+                    for tally in self._jobs[fact.uid].tallies:
+                        tally.preemptions += 1
                 case facts.NodeSet():
                     self._end_node(fact.node)
                     self._nodes[fact.node] = (fact.resources, step.time)
@@ -73,8 +97,14 @@ class Summary:
                     self._rejected += 1
                     self.problems.append(f"{fact.source.file}:{fact.source.line}: rejected: {fact.message}")
 
-    def close(self, end: int | None, skipped: Mapping[str, int]) -> dict[str, Any]:
-        """Utilization is over the time from the first submission until `end`, or else until the last step."""
+    def close(self, end: int | None, skipped: Mapping[str, int], unstarted: Mapping[int, str]) -> dict[str, Any]:
+        """Utilization is over the time from the first submission until `end`, or else until the last step.
+
+        `unstarted` has, by uid, why each job still waits for its first admission.
+        """
+        for uid, reason in unstarted.items():
+            for tally in self._jobs[uid].tallies:
+                tally.never_started[reason] += 1
         self._time = max(self._time, end or 0)
         self._end_tasks(list(self._tasks))
         for node in list(self._nodes):
@@ -82,6 +112,7 @@ class Summary:
         return self._figures(self._all) | {
             "skipped": dict(sorted(skipped.items())),
             "rejected": self._rejected,
+            "start": None if self._first_submission is None else written(self._first_submission),
             "end": written(self._time),
             "queues": {name: self._figures(tally) for name, tally in sorted(self._queues.items())},
         }
@@ -95,13 +126,23 @@ class Summary:
 
     def _admit(self, admit: facts.Admit) -> None:
         job = self._jobs[admit.uid]
-        if job.admitted is None:
-            job.admitted = self._time
+        job.admitted = self._time
+        if job.wait is None:
+            job.wait = self._time - job.submitted
             for tally in job.tallies:
-                tally.admitted += 1
-                tally.waited += self._time - job.submitted
-        for task in admit.start:
-            self._tasks[task.id] = _Task(job, task.node, admit.groups[task.group].resources, self._time)
+                tally.waits.append(job.wait)
+        self._start_tasks(job, admit.start, admit.groups)
+
+    def _resize(self, resize: facts.Resize) -> None:
+        job = self._jobs[resize.uid]
+        for tally in job.tallies:
+            tally.resizes += 1
+        self._start_tasks(job, resize.start or [], resize.groups or {})
+
+    def _start_tasks(self, job: _Job, tasks: list[facts.TaskStart], groups: Mapping[str, facts.GroupSpec]) -> None:
+        job.tasks += len(tasks)
+        for task in tasks:
+            self._tasks[task.id] = _Task(job, task.node, groups[task.group].resources, self._time)
             self._tasks_on[task.node].add(task.id)
 
     def _finish(self, finish: facts.Finish) -> None:
@@ -110,14 +151,21 @@ class Summary:
             self.problems.append(f'job "{finish.job}" failed: {finish.cause.message}')
         for tally in job.tallies:
             tally.outcomes[finish.outcome] += 1
-            if job.admitted is not None:
+            if job.wait is None:
+                tally.never_started[finish.outcome] += 1
+            else:
                 tally.ran_to_the_end += 1
-                tally.slowdown += max(1, (self._time - job.submitted) / max(self._time - job.admitted, _SHORTEST_RUN))
+                tally.run += job.run
+                tally.turnaround += self._time - job.submitted
+                tally.slowdown += max(1, (job.wait + job.run) / max(job.run, _SHORTEST_RUN))
 
     def _end_tasks(self, task_ids: Iterable[int]) -> None:
         for task_id in task_ids:
             if task := self._tasks.pop(task_id, None):
                 self._tasks_on[task.node].remove(task_id)
+                task.job.tasks -= 1
+                if not task.job.tasks:
+                    task.job.run += self._time - task.job.admitted
                 for resource, amount in task.resources.items():
                     for tally in task.job.tallies:
                         tally.used[resource] += amount * (self._time - task.since)
@@ -130,20 +178,31 @@ class Summary:
                 self._offered[resource] += amount * (self._time - start)
 
     def _figures(self, tally: _Tally) -> dict[str, Any]:
+        waits, ran = sorted(tally.waits), tally.ran_to_the_end
         return {
             "jobs": tally.jobs,
-            "admitted": tally.admitted,
+            "admitted": len(waits),
             "finished": tally.outcomes.total(),
             "outcomes": dict(sorted(tally.outcomes.items())),
             "skipped": {},
-            "mean_wait": tally.waited / 1000 / tally.admitted if tally.admitted else None,
-            "mean_bounded_slowdown": tally.slowdown / tally.ran_to_the_end if tally.ran_to_the_end else None,
+            "never_started": {str(reason): jobs for reason, jobs in sorted(tally.never_started.items())},
+            "could_never_start": sum(jobs for reason, jobs in tally.never_started.items() if reason in PARKED),
+            "mean_wait": sum(waits) / 1000 / len(waits) if waits else None,
+            "median_wait": _percentile(waits, 50),
+            "p95_wait": _percentile(waits, 95),
+            "mean_run": tally.run / 1000 / ran if ran else None,
+            "mean_turnaround": tally.turnaround / 1000 / ran if ran else None,
+            "mean_bounded_slowdown": tally.slowdown / ran if ran else None,
             # A node that shrank under its tasks gave more than it offered.
             "utilization": {
                 resource: min(tally.used[resource] / offered, 1.0) if offered else 0.0
                 for resource, offered in sorted(self._offered.items())
             },
-            # The rules have no decision of either kind yet.
-            "preemptions": 0,
-            "resizes": 0,
+            "preemptions": tally.preemptions,
+            "resizes": tally.resizes,
         }
+
+
+def _percentile(times: list[int], percent: int) -> float | None:
+    """By nearest rank, of times that are sorted."""
+    return times[(len(times) * percent + 99) // 100 - 1] / 1000 if times else None

@@ -1,27 +1,26 @@
 """The files of a simulation, as one list of inputs in order of time."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from moorage_engine import facts
 from moorage_scheduler.intake import intake
+from moorage_schemas import limits
 from moorage_schemas.parsing import load_record
 from moorage_schemas.reasons import Reason
 from moorage_schemas.values import parse_time
-from moorage_simulator.event_files import JSON_SUFFIXES, YAML_SUFFIXES, FileRecord, records_in
-from moorage_simulator.text import UnreadableInput, name_of, read_lines, suffix_of
-from moorage_simulator.traces import swf
-
-EVENTS = "events"
-TRACES = {"swf": swf}
-
-_LINES_TO_RECOGNISE = 200
+from moorage_simulator import cluster
+from moorage_simulator.event_files import FileRecord
+from moorage_simulator.formats import read_file
+from moorage_simulator.submissions import Submissions
+from moorage_simulator.text import UnreadableInput, name_of
+from moorage_simulator.traces import Trace, swf
 
 
 class Timed(NamedTuple):
@@ -30,37 +29,134 @@ class Timed(NamedTuple):
     source: facts.Source
 
 
+@dataclass(frozen=True)
+class Options:
+    file_format: str | None = None
+    sacct_fields: str | None = None
+    nodes: Sequence[cluster.Nodes] = ()
+    borrowing: bool = True
+    elastic: bool = False
+
+
 @dataclass
 class Workload:
     inputs: list[Timed] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)  # what the user should know before trusting the result
 
 
-def load_workload(paths: Iterable[str], file_format: str | None = None) -> Workload:
-    """At equal times, inputs keep the order of the files, and of the lines within each."""
-    workload = Workload()
-    for path in paths:
-        file, lines = name_of(path), read_lines(path)
-        start = list(islice(lines, _LINES_TO_RECOGNISE))
-        lines = chain(start, lines)
-        recognised = (
-            name for name, trace in TRACES.items() if suffix_of(path) == f".{name}" or trace.recognises(start)
-        )
-        found = next(recognised, EVENTS)
-        # `--format` names the format of traces, and leaves the files of events beside them alone.
-        if file_format and (found != EVENTS or suffix_of(path) not in JSON_SUFFIXES + YAML_SUFFIXES):
-            found = file_format
-        if found == EVENTS:
-            records = records_in(path, lines)
-        else:
-            trace = TRACES[found].read(file, lines)
-            workload.skipped += trace.skipped
-            records = (FileRecord(line, orjson.dumps(event)) for line, event in trace.events)
-        inputs = list(timed(file, records))
-        _refuse_if_no_events(file, inputs)
+class _File(NamedTuple):
+    name: str
+    inputs: list[Timed]
+    trace: Trace
+
+
+def load_workload(paths: Iterable[str], options: Options | None = None) -> Workload:
+    """At equal times, inputs keep the order of the files, and of the lines within each.
+
+    The nodes and queues that are made up come first of all, so that a file of events can replace them.
+    """
+    options = options or Options()
+    files = [_load(path, options) for path in paths]
+    _refuse_idle_options(files, options)
+    workload = Workload(_made_up_nodes(files, options))
+    nodes = _nodes_in(workload.inputs, *(file.inputs for file in files))
+    _add_queues(workload, files, nodes, options)
+    submissions = Submissions(nodes, options.elastic)
+    for name, inputs, trace in files:
         workload.inputs += inputs
+        workload.inputs += _timed_events(name, submissions.of(trace.jobs))
+        workload.skipped += trace.skipped
+        workload.notes += trace.notes
+    workload.skipped += Counter(duplicate=submissions.duplicates)
+    workload.notes += [*submissions.notes(), *_lacking_resources(workload.inputs, nodes)]
     workload.inputs.sort(key=lambda timed: timed.time)
     return workload
+
+
+def _load(path: str, options: Options) -> _File:
+    file, content = name_of(path), read_file(path, options.file_format, options.sacct_fields)
+    if not isinstance(content, Trace):
+        inputs = list(timed(file, content))
+        _refuse_if_no_events(file, inputs)
+        return _File(file, inputs, Trace())
+    events = content.events
+    if options.nodes and events and events[0][1].get("node") == swf.NODE:
+        events = events[1:]
+        content.notes.append(f"{file}: --nodes replaces its machine, and each job must fit one node")
+    return _File(file, list(_timed_events(file, events)), content)
+
+
+def _refuse_idle_options(files: list[_File], options: Options) -> None:
+    if options.elastic and not any(file.trace.jobs for file in files):
+        raise UnreadableInput("--elastic", None, "it is for the jobs of a Philly, openb or sacct trace; none is given")
+    if not options.borrowing and not any(file.trace.tenants for file in files):
+        raise UnreadableInput("--no-borrowing", None, "it is for the quotas of a list of tenants, like philly_vc.csv")
+
+
+def _made_up_nodes(files: list[_File], options: Options) -> list[Timed]:
+    given = {node.node for node in _nodes_in(*(file.inputs for file in files))}
+    source, kinds = "--nodes", options.nodes
+    if not kinds and not given:
+        if owners := next((file for file in files if file.trace.tenants), None):
+            owned = cluster.Nodes(sum(_tenants_in(files).values()), {"gpu": cluster.GPUS_PER_TENANT_NODE})
+            source, kinds = owners.name, [owned]
+        elif homeless := next((file for file in files if file.trace.jobs), None):
+            cause = "this trace has no nodes; give some, like --nodes 64xcpu=96,gpu=8, or a file of nodes beside it"
+            raise UnreadableInput(homeless.name, None, cause)
+    if sum(kind.number for kind in kinds) > limits.NODES:
+        raise UnreadableInput(source, None, f"too many nodes; the limit is {limits.NODES:,}")
+    inputs = list(_timed_events(source, enumerate(cluster.node_events(kinds, given), 1)))
+    if reject := next((item for _, item, _ in inputs if isinstance(item, facts.Reject)), None):
+        raise UnreadableInput(source, None, reject.message)
+    return inputs
+
+
+def _add_queues(workload: Workload, files: list[_File], nodes: list[facts.NodeSet], options: Options) -> None:
+    names = {job.queue for file in files for job in file.trace.jobs if job.queue}
+    quotas = {}
+    if tenants := _tenants_in(files):
+        gpus = sum({node.node: node.resources.get("gpu", 0) for node in nodes}.values()) // 1000
+        quotas = cluster.scaled_quotas(tenants, gpus)
+        if gpus != (owned := sum(tenants.values()) * cluster.GPUS_PER_TENANT_NODE):
+            workload.notes.append(f"the tenants' quotas are scaled from {owned:,} GPUs to the {gpus:,} of the nodes")
+        if unlisted := sorted(names - tenants.keys()):
+            workload.notes.append(f"tenants that are not listed have no quota: {', '.join(unlisted)}")
+    events = cluster.queue_events(names, quotas, options.borrowing)
+    workload.inputs += _timed_events("<queues of the traces>", enumerate(events, 1))
+
+
+def _tenants_in(files: list[_File]) -> dict[str, int]:
+    return {name: nodes for file in files for name, nodes in file.trace.tenants.items()}
+
+
+def _nodes_in(*lists: list[Timed]) -> list[facts.NodeSet]:
+    return [item for inputs in lists for _, item, _ in inputs if isinstance(item, facts.NodeSet)]
+
+
+def _lacking_resources(inputs: list[Timed], nodes: list[facts.NodeSet]) -> list[str]:
+    offered = {name for node in nodes for name, amount in node.resources.items() if amount}
+    lacking = Counter(
+        name
+        for _, job, _ in inputs
+        if isinstance(job, facts.JobSubmitted)
+        for name in {name for group in job.groups for name, amount in group.resources.items() if amount} - offered
+    )
+    return [
+        f"no node has {name}, so the jobs that ask for it can never start: {jobs:,}"
+        for name, jobs in sorted(lacking.items())
+    ]
+
+
+def _timed_events(file: str, events: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Timed]:
+    return timed(file, (FileRecord(line, _encoded(event)) for line, event in events))
+
+
+def _encoded(event: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(event)
+    except TypeError:  # a byte that is not UTF-8, or a huge number: intake names it as it rejects the event
+        return json.dumps(event, ensure_ascii=False).encode(errors="surrogateescape")
 
 
 def timed(file: str, records: Iterable[FileRecord]) -> Iterator[Timed]:

@@ -1,31 +1,58 @@
 """`simulate`."""
 
+import gc
+import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from moorage.cli.errors import Failure, Status
-from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JsonOption, LogOption
+from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JsonOption, LogOption, parse_resources
 from moorage.cli.output import note, print_json, print_table, progress
 from moorage.cli.writing import written_whole
 
+if TYPE_CHECKING:
+    from moorage_simulator.cluster import Nodes
+    from moorage_simulator.workload import Options, Workload
+
 _PROBLEMS_SHOWN = 20
+_NODES = re.compile(r"\s*(?:([0-9]{1,12})\s*[xX*\N{MULTIPLICATION SIGN}]\s*)?([A-Za-z].*=.*)")
 
 
 def simulate(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="Events (JSON Lines, JSON, YAML) or SWF traces; plain or gzip."),
+        typer.Argument(
+            metavar="FILE...", help="Events (JSON Lines, JSON, YAML) or traces (SWF, sacct, Philly, openb); or gzipped."
+        ),
     ],
+    nodes: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NxRESOURCES", help="Add equal nodes, like 64xcpu=96,gpu=8, or those of a file. Repeatable."
+        ),
+    ] = None,
+    no_borrowing: Annotated[
+        bool, typer.Option("--no-borrowing", help="Fixed partitions: each listed tenant's quota is also its limit.")
+    ] = False,
+    elastic: Annotated[
+        bool, typer.Option("--elastic", help="A trace's jobs of several GPUs may run on as few as one.")
+    ] = False,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Stop after all that is due at this time.")] = None,
     decisions: Annotated[
         str | None, typer.Option(metavar="PATH", help="Write the decisions, one a line; - is standard output.")
     ] = None,
     journal: Annotated[str | None, typer.Option(metavar="PATH", help="Write the journal of the run.")] = None,
     file_format: Annotated[
-        str | None, typer.Option("--format", metavar="events|swf", help="For files that their content does not tell.")
+        str | None,
+        typer.Option(
+            "--format", metavar="FORMAT", help="events, swf, sacct, philly or openb, where the content does not tell."
+        ),
+    ] = None,
+    fields: Annotated[
+        str | None, typer.Option(metavar="NAME,...", help="The fields of sacct output that has no header.")
     ] = None,
     as_json: JsonOption = False,
     log: LogOption = None,
@@ -35,17 +62,21 @@ def simulate(
 
     It is the real engine, with a simulated executor. No log is used.
     """
+    from moorage_schemas.values import written
+    from moorage_simulator.formats import FORMATS
     from moorage_simulator.recording import Recorder
     from moorage_simulator.simulation import Simulation
     from moorage_simulator.summary import Summary
-    from moorage_simulator.workload import EVENTS, TRACES, load_workload
+    from moorage_simulator.workload import Options
 
     end = None if until is None else _time(until)
-    if file_format is not None and file_format.lower() not in (EVENTS, *TRACES):
-        raise Failure(f"--format: use one of {', '.join((EVENTS, *TRACES))}", Status.USAGE)
+    if file_format is not None and file_format.lower() not in FORMATS:
+        raise Failure(f"--format: use one of {', '.join(FORMATS)}", Status.USAGE)
+    node_files = [text for text in nodes or () if text == "-" or Path(text).exists()]
+    kinds = [_nodes(text) for text in nodes or () if text not in node_files]
+    files = [*node_files, *files]
     _refuse_to_overwrite(files, [path for path in (decisions, journal) if path])
-    with progress("Reading"):
-        workload = load_workload(files, file_format and file_format.lower())
+    workload = _load(files, Options(file_format and file_format.lower(), fields, kinds, not no_borrowing, elastic))
     simulation, summary = Simulation(workload.inputs), Summary()
     with ExitStack() as stack:
         recorder = Recorder(
@@ -62,13 +93,40 @@ def simulate(
         note(problem)
     if len(problems) > _PROBLEMS_SHOWN:
         note(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more; --decisions writes them all")
-    figures = summary.close(end, workload.skipped)
+    figures = summary.close(end, workload.skipped, simulation.unstarted())
+    if not figures["jobs"] and simulation.taken < len(workload.inputs):
+        note(f"no job was submitted by --until; the next event is at {written(workload.inputs[simulation.taken].time)}")
     if "-" in (decisions, journal):
         return
     if as_json:
         print_json(figures)
     else:
         _print_summary(figures)
+
+
+def _load(files: list[str], options: "Options") -> "Workload":
+    from moorage_simulator.workload import load_workload
+
+    # The inputs live until the end, and the collector would walk over all of them again and again.
+    gc.disable()
+    try:
+        with progress("Reading"):
+            workload = load_workload(files, options)
+        gc.freeze()
+    finally:
+        gc.enable()
+    for message in workload.notes:
+        note(message)
+    return workload
+
+
+def _nodes(text: str) -> "Nodes":
+    from moorage_simulator.cluster import Nodes
+
+    found = _NODES.fullmatch(text)
+    if not found or not int(found[1] or 1):
+        raise Failure(f'--nodes: "{text}" is neither like 64xcpu=96,gpu=8 nor a file', Status.USAGE)
+    return Nodes(int(found[1] or 1), parse_resources([found[2]], "--nodes"))
 
 
 def _time(text: str) -> int:
@@ -92,6 +150,8 @@ def _refuse_to_overwrite(inputs: list[str], outputs: list[str]) -> None:
 
 
 def _print_summary(figures: dict[str, Any]) -> None:
+    from moorage_simulator.summary import PARKED
+
     def row(name: str, part: dict[str, Any]) -> list[object]:
         means = (part["mean_wait"], part["mean_bounded_slowdown"])
         return [
@@ -99,12 +159,29 @@ def _print_summary(figures: dict[str, Any]) -> None:
             *(part[key] for key in ("jobs", "admitted", "finished")),
             *(None if mean is None else f"{mean:.2f}" for mean in means),
             ",".join(f"{resource}={share:.1%}" for resource, share in part["utilization"].items()),
+            *(part[key] for key in ("preemptions", "resizes")),
         ]
 
     rows = [row(name, part) for name, part in figures["queues"].items()]
     print_table(
-        ["QUEUE", "JOBS", "ADMITTED", "FINISHED", "MEAN_WAIT_S", "MEAN_SLOWDOWN", "UTILIZATION"],
+        [
+            "QUEUE",
+            "JOBS",
+            "ADMITTED",
+            "FINISHED",
+            "MEAN_WAIT_S",
+            "MEAN_SLOWDOWN",
+            "UTILIZATION",
+            "PREEMPTIONS",
+            "RESIZES",
+        ],
         rows if len(rows) == 1 else [*rows, row("(all)", figures)],
     )
-    if figures["skipped"]:
-        print("Rows skipped:", ", ".join(f"{rows} {cause}" for cause, rows in figures["skipped"].items()))
+    unstarted = figures["never_started"].items()
+    for title, counts in (
+        ("Jobs that could never start:", [(reason, jobs) for reason, jobs in unstarted if reason in PARKED]),
+        ("Other jobs that did not start:", [(reason, jobs) for reason, jobs in unstarted if reason not in PARKED]),
+        ("Rows skipped:", figures["skipped"].items()),
+    ):
+        if counts:
+            print(title, ", ".join(f"{count} {cause}" for cause, count in counts))
