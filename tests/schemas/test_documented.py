@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 from moorage_schemas import limits
+from moorage_schemas.decisions import DECISIONS, Figures
 from moorage_schemas.events import EVENTS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -16,3 +17,13 @@ def test_every_event_and_field_is_in_the_manual():
     words = set(re.findall(r"`([\w.]+)`", (DOCS / "contract.md").read_text()))
     for name, model in EVENTS.items():
         assert {name, *model.model_fields, *model.UNSUPPORTED} <= words
+
+
+def test_every_decision_has_a_row_in_the_manual_with_its_fields():
+    text = (DOCS / "contract.md").read_text().partition("## Decisions")[2]
+    common = {"type", *re.findall(r"`(\w+)`", text.partition("| Type |")[0])}
+    for name, model in DECISIONS.items():
+        (row,) = re.findall(rf"^\| `{name}` \|.*", text, re.MULTILINE)
+        fields = {field.alias or key for key, field in model.model_fields.items()}
+        assert fields <= common | set(re.findall(r"`(\w+)`", row)), name
+    assert set(Figures.model_fields) <= set(re.findall(r"`(\w+)`", text.partition("### Figures")[2]))

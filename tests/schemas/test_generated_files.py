@@ -53,7 +53,8 @@ def test_real_events_and_decisions_fit_the_published_schemas():
 
 
 @pytest.mark.parametrize(
-    "fields", [{"prority": 1}, {"elastic": True}, {"resources": {"cpu": -1}}, {"resources": {"gpu@a": 1}}, {"count": 0}]
+    "fields",
+    [{"prority": 1}, {"flavors": ["a100"]}, {"resources": {"cpu": -1}}, {"resources": {"gpu@a": 1}}, {"count": 0}],
 )
 def test_the_published_schema_refuses_what_the_scheduler_rejects(fields):
     submitted = validator("events/job.submitted")

@@ -37,7 +37,7 @@ def test_a_submission_has_its_defaults_filled_in():
         grace=30_000,
         retries=0,
         labels="{}",
-        groups=[facts.Group("main", {"cpu": 500}, 1, {}, [], "{}")],
+        groups=[facts.Group("main", {"cpu": 500}, 1, {}, [], "{}", min_count=1)],
     )
 
 
@@ -128,26 +128,13 @@ POLICY = {"type": "policy.set"}
 @pytest.mark.parametrize(
     "event",
     [
-        submission(elastic=True),
-        submission(preemptible=False),
-        submission(required_node="n"),
         submission(topology={"required": "rack"}),
         submission(flavors=["a100"]),
-        submission(count=2, min_count=1),
         submission(resources={"gpu": 0.25}),
         submission(groups=[{"name": "g", "flavors": ["a100"]}]),
-        submission(groups=[{"name": "g", "count": 2, "min_count": 1}]),
-        {"type": "job.updated", "job": "a", "counts": {"main": 2}},
         NODE | {"flavor": "a100"},
         NODE | {"bad_devices": [0]},
-        {"type": "node.cordoned", "node": "n", "drain": True},
-        *(QUEUE | {field: {"gpu": 1}} for field in ("quota", "keep", "user_limit")),
-        QUEUE | {"limit": {"gpu@a100": 1}},
-        QUEUE | {"min_runtime": 60},
-        QUEUE | {"allow_required_node": True},
-        QUEUE | {"preempt": "lower_priority"},
-        QUEUE | {"reclaim": "any"},
-        POLICY | {"resize_cooldown": 5},
+        *(QUEUE | {field: {"gpu@a100": 1}} for field in ("quota", "limit", "keep", "user_limit")),
         POLICY | {"rebalance": True},
         POLICY | {"usage_half_life": "1d"},
         POLICY | {"topology_levels": ["rack"]},
@@ -159,7 +146,53 @@ def test_a_field_whose_behaviour_is_not_built_is_rejected(event):
 
 
 def test_a_value_that_asks_for_no_such_behaviour_is_taken():
+    assert take(submission(topology={}, flavors=[])) == take(submission())
+    assert take(POLICY | {"rebalance": False, "placement": "pack"}) == take(POLICY)
+
+
+def test_a_minimum_is_the_count_unless_it_is_given():
     assert take(submission(elastic=False, preemptible=True, count=2, min_count=2)) == take(submission(count=2))
+    assert take(submission(count=2, min_count=1)).groups[0].min_count == 1
+    assert take(submission(groups=[{"name": "g", "count": 3, "min_count": 2}])).groups[0].min_count == 2
+
+
+@pytest.mark.parametrize(
+    ("event", "field", "given", "journaled"),
+    [
+        (submission(), "elastic", True, True),
+        (submission(), "preemptible", False, False),
+        (submission(), "required_node", "n", "n"),
+        ({"type": "job.updated", "job": "a"}, "counts", {"main": 2}, {"main": 2}),
+        ({"type": "node.cordoned", "node": "n"}, "drain", True, True),
+        (QUEUE, "quota", {"gpu": 8}, {"gpu": 8000}),
+        (QUEUE | {"quota": {"cpu": 1}}, "keep", {"cpu": "500m"}, {"cpu": 500}),
+        (QUEUE, "user_limit", {"gpu": 2}, {"gpu": 2000}),
+        (QUEUE, "preempt", "never", "never"),
+        (QUEUE, "reclaim", "lower_priority", "lower_priority"),
+        (QUEUE, "min_runtime", "1m", 60_000),
+        (QUEUE, "allow_required_node", True, True),
+        (POLICY, "resize_cooldown", 5, 5000),
+    ],
+)
+def test_a_field_about_sizes_quotas_or_eviction_reaches_the_engine(event, field, given, journaled):
+    assert getattr(take(event | {field: given}), field) == journaled
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        (submission(min_count=0), "min_count"),
+        (submission(groups=[{"name": "g", "count": 2, "min_count": 3}]), "above count"),
+        (submission(required_node="a/b"), "required_node"),
+        ({"type": "job.updated", "job": "a", "counts": {}}, "changes nothing"),
+        ({"type": "job.updated", "job": "a", "counts": {"main": 0}}, "counts.main"),
+        (QUEUE | {"quota": {"gpu": -1}}, "quota.gpu"),
+        (QUEUE | {"preempt": "any"}, "preempt"),
+    ],
+)
+def test_a_bad_value_of_such_a_field_is_rejected(event, cause):
+    rejection = take(event)
+    assert (rejection.reason, cause in rejection.message) == ("invalid_value", True), rejection
 
 
 FIELDS = sorted({field for model in EVENTS.values() for field in (*model.model_fields, *model.UNSUPPORTED)} - {"type"})
