@@ -38,7 +38,9 @@ def test_a_job_that_passes_its_time_limit_exits_with_1(live):
 
 @on_one_log
 def test_the_options_reach_the_job(live):
+    live.client.send({"type": "queue.set", "queue": "system", "allow_required_node": True})
     options = "--count 2 --cpu 500m --memory 1Mi --gpu 2 --priority 5 --time-limit 1h --grace 7s --retries 1"
+    options += " --min-count 1 --elastic --no-preemptible --node n1 --queue system"
     options += " --selector rack=7 --selector rack=8 --toleration spot --label team=a --env A=1,B=2 --wait --json"
     done = live.run("submit", *options.split(), "--", "sh", "-c", "echo $A $CUDA_VISIBLE_DEVICES $PWD")
     name = json.loads(done.stdout)["job"]
@@ -52,6 +54,8 @@ def test_the_options_reach_the_job(live):
     (fact,) = [f for step in steps for f in step["facts"] if f["type"] == "job.submitted" and f["job"] == name]
     assert (fact["user"], fact["priority"], fact["retries"]) == (getpass.getuser(), 5, 1)
     assert (fact["groups"][0]["selector"], fact["groups"][0]["tolerations"]) == ({"rack": ["7", "8"]}, ["spot"])
+    assert (fact["elastic"], fact["preemptible"], fact["required_node"]) == (True, False, "n1")
+    assert fact["groups"][0]["min_count"] == 1
 
 
 @on_one_log
@@ -65,9 +69,9 @@ def test_a_job_asks_for_one_cpu_unless_told_otherwise(live):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--count", 2, "--min-count", 1], "not supported yet"),
-        (["--elastic"], "not supported yet"),
-        (["--node", "n1"], "not supported yet"),
+        (["--count", 2, "--min-count", 3], "above count"),
+        (["--node", "a/b"], "required_node"),
+        (["--gpu", "0.5"], "not supported yet"),
         (["--memory", "lots"], "not a quantity"),
     ],
 )

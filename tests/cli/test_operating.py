@@ -1,4 +1,4 @@
-"""`publish`, `node`, `policy` and `decisions`."""
+"""`publish`, `node`, `queue`, `policy` and `decisions`."""
 
 import json
 import re
@@ -82,8 +82,34 @@ def test_nothing_starts_on_a_cordoned_node(live):
 
 @on_one_log
 def test_what_cannot_be_done_to_a_node_is_rejected(live):
-    assert "not supported yet" in live.run("node", "drain", "n1", status=1).stderr
+    assert 'no node is named "n9"' in live.run("node", "drain", "n9", status=1).stderr
     assert 'no node is named "n9"' in live.run("node", "remove", "n9", status=1).stderr
+
+
+@on_one_log
+def test_queue_set_changes_and_clears_quotas_and_the_rules_of_eviction_one_by_one(live):
+    def settings():
+        (row,) = (row for row in live.json("queues", "--json") if row["queue"] == "lab")
+        return {key: row[key] for key in given}
+
+    given = {"quota": {"gpu": 8, "cpu": 64}, "keep": {"gpu": 2}, "user_limit": {"gpu": 4}, "preempt": "never"}
+    given |= {"reclaim": "lower_priority", "min_runtime": 600, "allow_required_node": True}
+    options = "--quota gpu=8,cpu=64 --keep gpu=2 --user-limit gpu=4 --preempt never --reclaim lower_priority"
+    live.run("queue", "set", "lab", *options.split(), "--min-runtime", "10m", "--allow-required-node")
+    live.run("queue", "set", "lab", "--weight", 2)
+    assert settings() == given
+    heading, *rows = map(str.split, live.run("queues").stdout.splitlines())
+    assert [row[heading.index("QUOTA")] for row in rows if row[0] == "lab"] == ["cpu=64,gpu=8"]
+
+    options = (
+        "--quota cpu=none --keep none --user-limit none --user-limit cpu=1 --min-runtime 0 --preempt lower_priority"
+    )
+    live.run("queue", "set", "lab", *options.split(), "--no-allow-required-node")
+    given |= {"quota": {"gpu": 8}, "keep": {}, "user_limit": {"cpu": 1}, "preempt": "lower_priority"}
+    assert settings() == given | {"min_runtime": 0, "allow_required_node": False}
+    assert "reclaim" in live.run("queue", "set", "lab", "--reclaim", "all", status=1).stderr
+    assert "--keep: gpu" in live.run("queue", "set", "lab", "--keep", "gpu=some", status=2).stderr
+    live.client.send({"type": "queue.removed", "queue": "lab"})
 
 
 def test_policy_set_changes_the_rules(embedded):

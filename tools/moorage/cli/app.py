@@ -15,6 +15,7 @@ from moorage.cli import (
     publish,
     queue,
     replay,
+    resize,
     services,
     simulate,
     submit,
@@ -63,6 +64,7 @@ app.command()(publish.publish)
 app.command()(control.cancel)
 app.command()(control.hold)
 app.command()(control.release)
+app.command()(resize.resize)
 app.command()(control.wait)
 app.command()(logs.logs)
 app.command()(listings.jobs)

@@ -3,21 +3,21 @@
 import asyncio
 import shlex
 import sys
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from pathlib import Path
 from typing import NamedTuple
 
 import typer
 
-from moorage.cli.describing import describe_cause
+from moorage.cli.describing import describe_cause, describe_resize
 from moorage.cli.errors import Failure, Status
 from moorage.cli.output import note, print_json
 from moorage.cli.task_output import OutputFiles, Relay
 from moorage.client import AsyncClient, Submission
 from moorage.client.searching import JobSearch, search_jobs
 from moorage_log.interface import Log
-from moorage_schemas.decisions import Admit, Finish, JobDecision, Stop
+from moorage_schemas.decisions import Admit, Finish, JobDecision, Preempt, Resize, Stop
 from moorage_schemas.events import JobSubmitted
 from moorage_schemas.topics import Topic
 from moorage_schemas.values import shown
@@ -30,6 +30,8 @@ class FoundJob(NamedTuple):
     job: Submission
     outcome: str | None  # None until it has finished
     last_seq: int  # of the cluster, when the job was looked up
+    groups: Sequence[str] = ()  # of a job that has not finished
+    elastic: bool = False
 
 
 async def find_job(log: Log, name: str, patient: bool = False) -> FoundJob:
@@ -52,8 +54,10 @@ async def find_job(log: Log, name: str, patient: bool = False) -> FoundJob:
         while await log.end(Topic.JOURNAL) == journal_end:  # noqa: ASYNC110
             await asyncio.sleep(_LOOK_SECONDS)
     state = history.state
-    if (job := state.find(name)) is not None:
-        return FoundJob(Submission(name, job.uid), job.outcome if isinstance(job, FinishedJob) else None, state.seq)
+    if isinstance(job := state.find(name), FinishedJob):
+        return FoundJob(Submission(name, job.uid), job.outcome, state.seq)
+    if job is not None:
+        return FoundJob(Submission(name, job.uid), None, state.seq, list(job.shape.groups))
     await search_jobs(log, [search := JobSearch(name, None)])  # The state remembers only so many finished jobs.
     if search.finish is None:
         raise Failure(f"no job is named {shown(name)} in the cluster {log.cluster}; `moorage jobs --all` lists them")
@@ -85,8 +89,10 @@ async def attend(client: AsyncClient, job: Submission, state_dir: Path | None, s
                     hint.cancel()
                     if show_output:
                         await relay.switch_to(decision, decision.start)
-                elif isinstance(decision, Stop) and decision.requeue:
-                    note(f"moorage: {name} was stopped ({decision.reason}), and waits again")
+                elif isinstance(decision, Resize) and show_output:
+                    await relay.resize(decision, decision.start or ())
+                if news := news_in(decision):
+                    note(news)
     except asyncio.CancelledError:
         note(f"moorage: {name} goes on; `moorage cancel {name}` ends it")
         raise
@@ -96,6 +102,21 @@ async def attend(client: AsyncClient, job: Submission, state_dir: Path | None, s
         note(f"moorage: {missing}")
     assert isinstance(decision, Finish)
     return decision
+
+
+def news_in(decision: JobDecision) -> str | None:
+    """What somebody who watches the job's output would otherwise wonder about."""
+    name = shlex.quote(decision.job)
+    match decision:
+        case Admit(attempt=attempt) if attempt > 1:
+            return f"moorage: {name} starts again, as attempt {attempt}"
+        case Resize():
+            return f"moorage: {name} {describe_resize(decision.model_dump())} ({decision.reason})"
+        case Preempt():
+            return f"moorage: {name} was evicted for {shlex.quote(decision.for_)} ({decision.reason}), and waits again"
+        case Stop(requeue=True):
+            return f"moorage: {name} was stopped ({decision.reason}), and waits again"
+    return None
 
 
 def exit_as(finish: Finish, json: bool) -> None:

@@ -1,15 +1,16 @@
 """A decision in one line, for people."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from moorage.cli.amounts import show_amounts
 from moorage.cli.output import printable
 
 Fields = Mapping[str, Any]
 
 _MOST_LISTED = 4
+_BY_PRIORITY = ("higher_priority", "required_node")
 
 
 def describe(decision: Fields) -> str:
@@ -18,7 +19,19 @@ def describe(decision: Fields) -> str:
     details = _DETAILS[kind](decision) if kind in _DETAILS else ""
     reason = "" if kind in ("accept", "running", "assignments") else f"({decision['reason']})"
     line = f"{decision['seq']:>6}  {_moment(decision['time'])}  {kind:<11} {subject:<16} "
-    return printable((line + " ".join(filter(None, [details, reason]))).rstrip())
+    return printable((line + " ".join(filter(None, [details, reason]))).rstrip() + _figures(decision))
+
+
+def describe_resize(resize: Fields) -> str:
+    counts = resize["counts"]
+    size = _count(sum(counts.values()), "task")
+    if len(counts) > 1:
+        size += f" ({_some(f'{group}={count}' for group, count in counts.items())})"
+    if started := resize.get("start"):
+        return f"grows to {size}, {len(started)} more on {_nodes_of(started)}"
+    stopped = resize.get("stop") or ()
+    fewer = f", {len(stopped)} fewer on {_nodes_of(stopped)}" if stopped else ""
+    return f"shrinks to {size}{fewer}{_for_whom(resize)}{_because(resize)}"
 
 
 def describe_cause(cause: Fields) -> str:
@@ -28,14 +41,21 @@ def describe_cause(cause: Fields) -> str:
 
 
 def _admit(admit: Fields) -> str:
-    nodes = Counter(task["node"] for task in admit["start"])
     gpus = sum(len(task.get("devices") or ()) for task in admit["start"])
     text = _count(len(admit["start"]), "task") + (f" with {_count(gpus, 'GPU')}" if gpus else "")
-    return f"{text} on {_some(nodes)}" + (f", attempt {admit['attempt']}" if admit["attempt"] > 1 else "")
+    return f"{text} on {_nodes_of(admit['start'])}" + (f", attempt {admit['attempt']}" if admit["attempt"] > 1 else "")
+
+
+def _preempt(preempt: Fields) -> str:
+    where = f" on {_nodes_of(preempt['stop'])}" if preempt["stop"] else ""
+    return f"evicts {_count(len(preempt['stop']), 'task')}{where}{_for_whom(preempt)}, then it waits again"
 
 
 def _reserve(reserve: Fields) -> str:
     room = f"room on {_some(reserve['nodes'])}" if reserve["nodes"] else "room under its limits"
+    if reserve.get("claim"):
+        size = f" for {_count(sum(reserve['counts'].values()), 'task')}" if reserve.get("counts") else ""
+        room = f"claims {room}{size}"
     return room if reserve.get("start_by") is None else f"{room}, to start by {_moment(reserve['start_by'])}"
 
 
@@ -48,6 +68,34 @@ def _reject(reject: Fields) -> str:
     source = reject["source"]
     place = f"{source['file']}:{source.get('line')}" if source.get("file") else "{topic}@{offset}".format_map(source)
     return f"{place}: {reject['message']}"
+
+
+def _figures(decision: Fields) -> str:
+    """What the rule compared, where room passes from one job to another."""
+    own, other = decision.get("figures"), decision.get("for_figures")
+    if not own or not (decision["type"] in ("preempt", "resize") or decision.get("claim")):
+        return ""
+    if decision["reason"] in _BY_PRIORITY:
+        return f"; priority {own['priority']} against {other['priority']}" if other else ""
+    with_share = decision["reason"] == "giving_back"
+    text = f"; {_standing(own, with_share)}"
+    return f"{text}; {_standing(other, with_share)}, and gets {show_amounts(other['size'])}" if other else text
+
+
+def _standing(figures: Fields, with_share: bool) -> str:
+    usage, quota = figures["usage"], figures["quota"]
+    asked = {name: usage.get(name, 0) for name in figures["size"]}
+    used = f"{show_amounts(usage, of=quota)} of its quota" if quota else show_amounts(asked) or "nothing"
+    text = f"queue {figures['queue']} uses {used}"
+    return f"{text}, share {figures['share']:.3g}" if with_share else text
+
+
+def _for_whom(decision: Fields) -> str:
+    return f" for {decision['for']}" if decision.get("for") else ""
+
+
+def _nodes_of(tasks: Iterable[Fields]) -> str:
+    return _some(dict.fromkeys(task["node"] for task in tasks))
 
 
 def _because(decision: Fields) -> str:
@@ -73,7 +121,10 @@ def _moment(seconds: float) -> str:
 
 _DETAILS: dict[str, Callable[[Fields], str]] = {
     "admit": _admit,
+    "resize": describe_resize,
+    "preempt": _preempt,
     "reserve": _reserve,
+    "unreserve": lambda unreserve: "gives up its room" + _for_whom(unreserve),
     "stop": _stop,
     "finish": lambda finish: finish["outcome"] + _because(finish),
     "assignments": lambda given: f"{_count(len(given['tasks']), 'task')} to run, {len(given['stopping'])} to stop",

@@ -1,15 +1,13 @@
 """`jobs`, `nodes` and `queues`."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 import typer
 
+from moorage.cli.amounts import show_amounts
 from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JournalOption, JsonOption, LogOption
 from moorage.cli.output import print_json, print_table
 from moorage.cli.reading import read_state
-
-_BINARY_UNITS = [(1024**power, f"{letter}i") for power, letter in enumerate("KMGTPE", 1)][::-1]
 
 
 def jobs(
@@ -59,7 +57,7 @@ def nodes(
         (
             [
                 *(row[key] for key in ("node", "state", "tasks")),
-                _amounts(row["used"], of=row["resources"]),
+                show_amounts(row["used"], of=row["resources"]),
                 ",".join(f"{label}={value}" for label, value in row["labels"].items()),
                 ",".join(row["taints"]),
             ]
@@ -74,7 +72,7 @@ def queues(
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
-    """List the queues, with their usage and limits."""
+    """List the queues, with their usage, quotas and limits."""
     from moorage_replay.listings import list_queues
 
     rows = list_queues(read_state(log, cluster, journal))
@@ -82,23 +80,11 @@ def queues(
         print_json(rows)
         return
     keys = ("queue", "parent", "order", "weight", "waiting", "running")
+    amounts = ("usage", "quota", "limit")
     print_table(
-        [*map(str.upper, keys), "USAGE", "LIMIT"],
-        ([*(row[key] for key in keys), _amounts(row["usage"]), _amounts(row["limit"])] for row in rows),
+        [*map(str.upper, keys + amounts)],
+        ([*(row[key] for key in keys), *(show_amounts(row[key]) for key in amounts)] for row in rows),
     )
-
-
-def _amounts(amounts: Mapping[str, float], of: Mapping[str, float] | None = None) -> str:
-    if of is None:
-        return ",".join(f"{name}={_amount(name, amount)}" for name, amount in amounts.items())
-    return ",".join(f"{name}={_amount(name, amounts.get(name, 0))}/{_amount(name, size)}" for name, size in of.items())
-
-
-def _amount(resource: str, amount: float) -> str:
-    for size, suffix in _BINARY_UNITS if resource == "memory" or amount >= 1024**2 else ():
-        if amount >= size:
-            return f"{round(amount / size, 1):g}{suffix}"
-    return str(amount)
 
 
 def _moment(seconds: float | None) -> str | None:

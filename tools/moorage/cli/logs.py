@@ -12,8 +12,9 @@ from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JobArgument, Log
 from moorage.cli.output import note
 
 if TYPE_CHECKING:
+    from moorage.cli.task_output import Relay
     from moorage.client import AsyncClient
-    from moorage_schemas.decisions import Admit, TaskStart
+    from moorage_schemas.decisions import Admit, Resize, TaskStart
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,9 @@ class _Choice:
     group: str | None
     rank: int | None
 
-    def tasks_of(self, admit: "Admit") -> list["TaskStart"]:
-        tasks = [task for task in admit.start if self.group in (None, task.group) and self.rank in (None, task.rank)]
-        if not tasks:
-            groups = ", ".join(f"{group} (ranks 0 to {count - 1})" for group, count in admit.counts.items())
-            raise Failure(f"{admit.job} has no such task; its groups are: {groups}")
-        return tasks
+    def tasks_of(self, decision: "Admit | Resize") -> list["TaskStart"]:
+        started = decision.start or ()
+        return [task for task in started if self.group in (None, task.group) and self.rank in (None, task.rank)]
 
 
 def logs(
@@ -56,34 +54,72 @@ def logs(
 
 
 async def _show(client: "AsyncClient", name: str, choice: _Choice, follow: bool, state_dir: Path | None) -> None:
-    from moorage.cli.awaiting import decisions_until_finish, find_job
+    from moorage.cli.awaiting import decisions_until_finish, find_job, news_in
     from moorage.cli.task_output import OutputFiles, Relay
-    from moorage_schemas.decisions import Admit
+    from moorage_schemas.decisions import Admit, Resize
     from moorage_schemas.topics import Topic
 
-    job, outcome, last_seq = await find_job(client.log, name)
-    follow = follow and outcome is None
-    admits = {
-        decision.attempt: decision
+    found = await find_job(client.log, name)
+    past = [
+        decision
         async for decision in client.decisions(job=name)
-        if isinstance(decision, Admit) and decision.uid == job.uid and decision.seq <= last_seq
-    }
-    last = max(admits, default=0)
-    admit = admits.get(choice.attempt or last)
-    if admit is None and not (follow and (choice.attempt or last + 1) > last):
-        which = f"had no attempt {choice.attempt}" if choice.attempt and admits else "not started"
+        if isinstance(decision, Admit | Resize) and decision.uid == found.job.uid and decision.seq <= found.last_seq
+    ]
+    attempts = {decision.attempt for decision in past if isinstance(decision, Admit)}
+    last = max(attempts, default=0)
+    attempt = choice.attempt or last
+    follow = follow and found.outcome is None and attempt >= last
+    if attempt not in attempts and not follow:
+        which = f"had no attempt {choice.attempt}" if choice.attempt and attempts else "not started"
         cut = ", or retention has cut the decision" if await client.log.start(Topic.DECISIONS) else ""
         raise Failure(f"{name} has {which}{cut}; `moorage jobs --all` shows its state")
     if choice.attempt is None and last > 1:
         note(f"moorage: this is attempt {last}; --attempt shows an earlier one")
 
     relay = Relay(OutputFiles(client.log, state_dir), sys.stdout.buffer)
+    viewer = _Viewer(relay, choice)
     async with relay.running():
-        if admit is not None:
-            await relay.switch_to(admit, choice.tasks_of(admit))
-        if follow and (choice.attempt or last) >= last:
-            async for decision in decisions_until_finish(client, job, last_seq + 1):
-                if isinstance(decision, Admit) and choice.attempt in (None, decision.attempt):
-                    await relay.switch_to(decision, choice.tasks_of(decision))
+        for decision in past:
+            if decision.attempt == attempt:
+                await viewer.see(decision)
+        if follow:
+            may_come = found.elastic and choice.group in (None, *found.groups)  # Growth may yet start the task.
+            viewer.expect_a_task(unless=may_come)
+            async for later in decisions_until_finish(client, found.job, found.last_seq + 1):
+                if news := news_in(later):
+                    note(news)
+                if isinstance(later, Admit | Resize) and choice.attempt in (None, later.attempt):
+                    await viewer.see(later)
+                    viewer.expect_a_task(unless=may_come)
+        viewer.expect_a_task()
     if missing := await relay.missing():
         raise Failure(missing)
+
+
+class _Viewer:
+    """Has the relay copy the chosen tasks of the admissions and resizes that it sees."""
+
+    def __init__(self, relay: "Relay", choice: _Choice) -> None:
+        self._relay = relay
+        self._choice = choice
+        self._job: str | None = None  # once it has been admitted
+        self._highest_ranks: dict[str, int] = {}
+        self._has_a_task = False
+
+    async def see(self, decision: "Admit | Resize") -> None:
+        tasks = self._choice.tasks_of(decision)
+        if decision.type == "admit":
+            self._job = decision.job
+            await self._relay.switch_to(decision, tasks)
+        elif self._job is None:
+            return  # Retention has cut its admission.
+        else:
+            await self._relay.resize(decision, tasks)
+        self._has_a_task |= bool(tasks)
+        for task in decision.start or ():
+            self._highest_ranks[task.group] = max(task.rank, self._highest_ranks.get(task.group, 0))
+
+    def expect_a_task(self, unless: bool = False) -> None:
+        if self._job is not None and not self._has_a_task and not unless:
+            groups = ", ".join(f"{group} (ranks 0 to {rank})" for group, rank in self._highest_ranks.items())
+            raise Failure(f"{self._job} has no such task; its groups are: {groups}")

@@ -44,7 +44,10 @@ def drain(
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
-    """Cordon the node and stop its tasks. Not supported yet."""
+    """Cordon the node and stop its tasks.
+
+    An elastic job that keeps its minimum shrinks, and others wait again. Jobs that require the node stay.
+    """
     send_event({"type": "node.cordoned", "node": node, "drain": True, "reason": reason}, log, cluster, timeout)
 
 

@@ -20,12 +20,16 @@ def set_policy(
     start_timeout: Annotated[
         str | None, typer.Option(metavar="DURATION", help="How long admitted tasks have to be reported started.")
     ] = None,
+    resize_cooldown: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="How long after its start or last resize an elastic job does not grow."),
+    ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """Change the settings that are given, and no others."""
-    if reserve_after is None and start_timeout is None:
-        raise Failure("nothing to set; give --reserve-after or --start-timeout", Status.USAGE)
-    event = {"type": "policy.set", "reserve_after": reserve_after, "start_timeout": start_timeout}
-    send_event(event, log, cluster, timeout)
+    settings = {"reserve_after": reserve_after, "start_timeout": start_timeout, "resize_cooldown": resize_cooldown}
+    if all(value is None for value in settings.values()):
+        raise Failure("nothing to set; give --reserve-after, --start-timeout or --resize-cooldown", Status.USAGE)
+    send_event({"type": "policy.set", **settings}, log, cluster, timeout)

@@ -1,6 +1,6 @@
 """`queue set` and `queue remove`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -18,46 +18,81 @@ from moorage.cli.sending import send_event
 app = typer.Typer(help="Add, change or remove a queue.", no_args_is_help=True, rich_markup_mode=None)
 
 QueueArgument = Annotated[str, typer.Argument(metavar="NAME", help="The queue's name.")]
-# The contract has these, so they get its rejection rather than "no such option".
-UnsupportedOption = Annotated[list[str] | None, typer.Option(hidden=True)]
 
-_NO_LIMIT = ("", "none")
+_NONE = ("", "none")
+
+
+def _amounts_option(help: str) -> Any:
+    return typer.Option(metavar="NAME=AMOUNT,...", help=help)
 
 
 @app.command("set")
 def set_queue(
     name: QueueArgument,
-    limit: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=AMOUNT,...", help="Limits on usage. Others stay; gpu=none lifts one."),
-    ] = None,
+    quota: Annotated[list[str] | None, _amounts_option("What it is owed. It may borrow more.")] = None,
+    limit: Annotated[list[str] | None, _amounts_option("What its usage never goes above.")] = None,
+    keep: Annotated[list[str] | None, _amounts_option("The part of the quota that is never lent.")] = None,
+    user_limit: Annotated[list[str] | None, _amounts_option("A limit on each user's usage in it.")] = None,
     parent: Annotated[str | None, typer.Option(metavar="QUEUE", help="The queue above it; '' for none.")] = None,
     weight: Annotated[float | None, typer.Option(help="Its part of the room, against its siblings.")] = None,
     order: Annotated[str | None, typer.Option(metavar="backfill|fifo|greedy", help="Who may overtake.")] = None,
-    preempt: Annotated[str | None, typer.Option(hidden=True)] = None,
-    reclaim: Annotated[str | None, typer.Option(hidden=True)] = None,
-    quota: UnsupportedOption = None,
-    keep: UnsupportedOption = None,
-    user_limit: UnsupportedOption = None,
+    preempt: Annotated[
+        str | None, typer.Option(metavar="lower_priority|never", help="Which of its jobs its other jobs may evict.")
+    ] = None,
+    reclaim: Annotated[
+        str | None, typer.Option(metavar="any|lower_priority|never", help="Which borrowers its jobs may evict.")
+    ] = None,
+    min_runtime: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="How long its jobs are safe from eviction; 0 for not at all.")
+    ] = None,
+    allow_required_node: Annotated[
+        bool | None, typer.Option(help="Whether its jobs may require a node, with which they outrank all others.")
+    ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
-    """Add a queue, or change the settings given and keep the others."""
+    """Add a queue, or change the settings given and keep the others.
+
+    Amounts change name by name: --quota gpu=none clears one, and --quota none all.
+    """
     import asyncio
 
-    amounts = parse_pairs(limit, "--limit")
-    lifted = [resource for resource, amount in amounts.items() if amount.lower() in _NO_LIMIT]
-    limits = parse_resources([f"{key}={value}" for key, value in amounts.items() if key not in lifted], "--limit")
-    given: dict[str, Any] = {"parent": parent, "weight": weight, "order": order, "preempt": preempt, "reclaim": reclaim}
-    for field, values in (("quota", quota), ("keep", keep), ("user_limit", user_limit)):
-        given[field] = parse_resources(values, f"--{field.replace('_', '-')}") or None
-
+    amounts = {"quota": quota, "limit": limit, "keep": keep, "user_limit": user_limit}
+    changes = {field: _parse_change(values, f"--{field.replace('_', '-')}") for field, values in amounts.items()}
+    given = {
+        "parent": parent,
+        "weight": weight,
+        "order": order,
+        "preempt": preempt,
+        "reclaim": reclaim,
+        "min_runtime": min_runtime,
+        "allow_required_node": allow_required_node,
+    }
     event = asyncio.run(_present_settings(name, log, cluster))  # The event replaces every setting.
-    event["limit"] = {key: value for key, value in event["limit"].items() if key not in lifted} | limits
+    event |= {field: change.applied_to(event.get(field, {})) for field, change in changes.items()}
     event |= {field: value for field, value in given.items() if value is not None}
-    event = {field: value for field, value in event.items() if value is not None and (field, value) != ("parent", "")}
-    send_event({"type": "queue.set", **event}, log, cluster, timeout)
+    send_event({"type": "queue.set", **event, "parent": event.get("parent") or None}, log, cluster, timeout)
+
+
+class _Change(NamedTuple):
+    """Of one setting's amounts."""
+
+    clears_all: bool
+    cleared: list[str]
+    amounts: dict[str, int | float]
+
+    def applied_to(self, present: dict[str, int | float]) -> dict[str, int | float]:
+        kept = {} if self.clears_all else {name: value for name, value in present.items() if name not in self.cleared}
+        return kept | self.amounts
+
+
+def _parse_change(values: list[str] | None, option: str) -> _Change:
+    named = [value for value in values or () if value.strip().lower() != "none"]
+    pairs = parse_pairs(named, option)
+    cleared = [name for name, amount in pairs.items() if amount.lower() in _NONE]
+    amounts = parse_resources([f"{name}={amount}" for name, amount in pairs.items() if name not in cleared], option)
+    return _Change(len(named) < len(values or ()), cleared, amounts)
 
 
 async def _present_settings(name: str, address: str | None, cluster: str) -> dict[str, Any]:
@@ -78,9 +113,9 @@ async def _present_settings(name: str, address: str | None, cluster: str) -> dic
         if isinstance(event, QueueSet) and event.queue == name:
             return event.model_dump(exclude={"type", "id", "by", "v", "time"})
         if isinstance(event, QueueRemoved) and event.queue == name:
-            return {"queue": name, "limit": {}}
+            return {"queue": name}
     queue = history.state.queues.get(name)
-    return settings_of(queue) if queue else {"queue": name, "limit": {}}
+    return settings_of(queue) if queue else {"queue": name}
 
 
 @app.command()

@@ -31,17 +31,22 @@ def submit(
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: after the command.")] = None,
     queue: Annotated[str | None, _option("NAME", "Default: the queue named default.")] = None,
     count: Annotated[int, _option("N", "The number of tasks, which start together.")] = 1,
-    min_count: Annotated[int | None, _option("N", "Start with as few as this. Not supported yet.")] = None,
-    elastic: Annotated[bool, typer.Option("--elastic", help="Allow resizing. Not supported yet.")] = False,
+    min_count: Annotated[int | None, _option("N", "Start with as few as this, if no more fit.")] = None,
+    elastic: Annotated[
+        bool, typer.Option("--elastic", help="Let it grow and shrink while it runs, from --min-count to --count.")
+    ] = False,
     cpu: Annotated[str | None, _option("AMOUNT", "For each task, like 4 or 500m. Default: 1.")] = None,
     memory: Annotated[str | None, _option("AMOUNT", "For each task, like 16Gi.")] = None,
     gpu: Annotated[str | None, _option("N", "For each task.")] = None,
     resources: Annotated[list[str] | None, _option("NAME=AMOUNT,...", "Any resources, for each task.")] = None,
     priority: Annotated[int | None, _option("N", "Higher goes first. Default: 0.")] = None,
+    preemptible: Annotated[
+        bool, typer.Option(help="With --no-preemptible it is never evicted, and cannot borrow beyond its quota.")
+    ] = True,
     time_limit: Annotated[str | None, _option("DURATION", "Like 90s or 1h30m. It lets the job backfill.")] = None,
     grace: Annotated[str | None, _option("DURATION", "From SIGTERM to SIGKILL. Default: 30s.")] = None,
     retries: Annotated[int | None, _option("N", "How often to try again after a failure. Default: 0.")] = None,
-    node: Annotated[str | None, _option("NAME", "The node that the job requires. Not supported yet.")] = None,
+    node: Annotated[str | None, _option("NAME", "The node that it requires. Its queue must allow this.")] = None,
     selector: Annotated[list[str] | None, _option("KEY=VALUE", "A label that nodes must have.")] = None,
     toleration: Annotated[list[str] | None, _option("TAINT", "A taint that the job accepts.")] = None,
     label: Annotated[list[str] | None, _option("KEY=VALUE", "A label of the job.")] = None,
@@ -81,6 +86,7 @@ def submit(
         "elastic": elastic or None,
         "resources": amounts,
         "priority": priority,
+        "preemptible": None if preemptible else False,
         "time_limit": time_limit,
         "grace": grace,
         "retries": retries,

@@ -13,7 +13,7 @@ from moorage.client.reading import read_range, windows_backwards
 from moorage_executor.origin import read_origin
 from moorage_executor.process.folder import Folder, state_dir_or_default
 from moorage_log.interface import Log
-from moorage_schemas.decisions import Admit, TaskStart
+from moorage_schemas.decisions import Admit, Resize, TaskStart
 from moorage_schemas.topics import Topic
 
 _LOOK_SECONDS = 0.1
@@ -47,7 +47,7 @@ class OutputFiles:
 
     async def _home(self, admit: Admit, node: str) -> tuple[str, Path] | None:
         if node not in self._homes:
-            nodes = {task.node for task in admit.start} - self._homes.keys()
+            nodes = {node, *(task.node for task in admit.start)} - self._homes.keys()
             signatures = await _signatures(self._log, nodes)
             for name in nodes:
                 host, found, folder = signatures.get(name, "").partition(":/")
@@ -58,11 +58,22 @@ class OutputFiles:
 class _Tail:
     """One task's log. Among several, each of its lines is marked with the task."""
 
-    def __init__(self, task: TaskStart, mark: bytes) -> None:
+    def __init__(self, task: TaskStart) -> None:
         self.task = task
         self.path: Path | None = None
-        self._mark = mark
+        self._mark = b""
         self._position = 0
+        self._in_a_line = False
+
+    def mark_with(self, mark: bytes, sink: BinaryIO) -> None:
+        self._mark = mark
+        self.end_line(sink)
+
+    def end_line(self, sink: BinaryIO) -> None:
+        """Another task's output follows."""
+        if self._in_a_line:
+            sink.write(b"\n")
+            self._in_a_line = False
 
     def copy(self, sink: BinaryIO, to_the_end: bool) -> None:
         if self.path is None:
@@ -80,6 +91,7 @@ class _Tail:
                     break
                 self._position += len(chunk)
                 sink.write(self._marked(chunk) if self._mark else chunk)
+                self._in_a_line = not self._mark and not chunk.endswith(b"\n")
 
     def _marked(self, chunk: bytes) -> bytes:
         return b"".join(self._mark + line + b"\n" for line in chunk.removesuffix(b"\n").split(b"\n"))
@@ -93,6 +105,7 @@ class Relay:
         self._sink = sink
         self._admit: Admit | None = None
         self._tails: list[_Tail] = []
+        self._taken: set[int] = set()  # the tasks that shrinks have stopped
         self._copying = asyncio.Lock()
 
     @asynccontextmanager
@@ -108,18 +121,37 @@ class Relay:
 
     async def switch_to(self, admit: Admit, tasks: Sequence[TaskStart]) -> None:
         await self._copy(to_the_end=True)
-        self._admit = admit
-        self._tails = [_Tail(task, _mark(admit, task) if len(tasks) > 1 else b"") for task in tasks]
+        for tail in self._tails:
+            tail.end_line(self._sink)
+        self._admit, self._tails, self._taken = admit, [], set()
+        self._add(tasks)
+
+    async def resize(self, resize: Resize, tasks: Sequence[TaskStart]) -> None:
+        """Also copy these of the tasks that it starts. Those that it stops have their grace to say more."""
+        async with self._copying:
+            self._taken.update(task.id for task in resize.stop or ())
+            self._add(tasks)
 
     async def missing(self) -> str | None:
         """Says where the output is that could not be read."""
-        if self._admit is None or not (tasks := [tail.task for tail in self._tails if tail.path is None]):
+        readable = {tail.task.node for tail in self._tails if tail.path}
+        unread = [tail.task for tail in self._tails if tail.path is None]
+        # A task that is stopped before its launch never has a log.
+        tasks = [task for task in unread if task.id not in self._taken or task.node not in readable]
+        if self._admit is None or not tasks:
             return None
         others = f", nor that of {len(tasks) - 1} more" if len(tasks) > 1 else ""
         return (
             f"the output of task {tasks[0].id} on {tasks[0].node} cannot be read here{others}\n"
             f"Once the task has started, it is in {await self._files.whereabouts(self._admit, tasks[0])}"
         )
+
+    def _add(self, tasks: Sequence[TaskStart]) -> None:
+        assert self._admit is not None
+        self._tails += map(_Tail, tasks)
+        if len(self._tails) > 1:
+            for tail in self._tails:
+                tail.mark_with(_mark(self._admit, tail.task), self._sink)
 
     async def _keep_looking(self) -> None:
         while True:

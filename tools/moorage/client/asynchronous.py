@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing, suppress
 from functools import partial
 from typing import Self, Unpack
@@ -107,6 +107,14 @@ class AsyncClient:
 
     async def release(self, job: str | Submission) -> Accept:
         return await self.send(job_event("job.updated", job, held=False))
+
+    async def resize(self, job: str | Submission, counts: int | Mapping[str, int]) -> Accept:
+        """Change the full size of an elastic or a waiting job: `{group: tasks}`, or a number for the group `main`.
+
+        A running job shrinks at once, and grows as room allows.
+        """
+        by_group = counts if isinstance(counts, Mapping) else {"main": counts}
+        return await self.send(job_event("job.updated", job, counts=by_group))
 
     async def wait(self, job: str | Submission, timeout: float | None = None) -> Finish:
         """The job's `finish`, whatever its outcome, and even if it lies in the past. Raises `TimeoutError`.

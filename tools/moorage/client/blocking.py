@@ -4,7 +4,7 @@ import asyncio
 import os
 import threading
 import weakref
-from collections.abc import Coroutine, Generator, Iterable
+from collections.abc import Coroutine, Generator, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Self, TypeVar, Unpack
 
@@ -64,6 +64,9 @@ class Client:
 
     def release(self, job: str | Submission) -> Accept:
         return self._call(self._client.release(job))
+
+    def resize(self, job: str | Submission, counts: int | Mapping[str, int]) -> Accept:
+        return self._call(self._client.resize(job, counts))
 
     def wait(self, job: str | Submission, timeout: float | None = None) -> Finish:
         return self._call(self._client.wait(job, timeout))

@@ -39,10 +39,14 @@ class JobOptions(TypedDict, total=False):
 
     resources: Mapping[str, float | str]
     count: int
+    min_count: int
+    elastic: bool
     groups: Sequence[Mapping[str, Any]]
     queue: str
     user: str
     priority: int
+    preemptible: bool
+    required_node: str
     held: bool
     time_limit: float | str
     grace: float | str
