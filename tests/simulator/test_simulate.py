@@ -87,3 +87,49 @@ def test_the_backfill_example_does_what_its_comments_say(embedded):
     done = embedded.run("simulate", EXAMPLES / "backfill.yaml", "--decisions", "-")
     starts = {d["job"]: d["time"] for d in map(json.loads, done.stdout.splitlines()) if d["type"] == "admit"}
     assert starts == {"train": 0, "quick": 180, "large": 6000, "long": 9600}
+
+
+def test_jobs_that_never_started_are_counted_by_their_reason(embedded):
+    jobs = [job("runs", cpu=1), job("waits", cpu=1), job("gpu", gpu=1), job("lost", queue="x"), job("gone", cpu=1)]
+    events = lines(node("n", cpu=1), *jobs, event("job.cancelled", 5, job="gone"))
+    summary = embedded.json("simulate", "-", "--json", input=events)
+    assert summary["never_started"] == {"cancelled": 1, "exceeds_nodes": 1, "no_room": 1, "unknown_queue": 1}
+    assert summary["could_never_start"] == 2
+    done = embedded.run("simulate", "-", input=events)
+    assert "Jobs that could never start: 1 exceeds_nodes, 1 unknown_queue\n" in done.stdout
+    assert "no node has gpu" in done.stderr
+
+
+def test_percentiles_of_the_waits_are_by_nearest_rank(embedded):
+    events = lines(*(job(f"j{number}", cpu=1, duration=1) for number in range(40)))
+    summary = embedded.json("simulate", "-", "--nodes", "cpu=1", "--json", input=events)
+    assert (summary["median_wait"], summary["p95_wait"]) == (19, 37)
+
+
+def test_nodes_add_up_and_take_no_name_that_a_file_has(embedded):
+    events = lines(node("node-2", cpu=2), job("j", cpu=2, count=6))
+    embedded.run("simulate", "-", "--nodes", "2xcpu=4,gpu=1", "--nodes", "1 X cpu=2", "--journal", "out", input=events)
+    (running,) = embedded.json("jobs", "--journal", "out", "--json")
+    assert running["nodes"] == ["node-1", "node-2", "node-3", "node-4"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["trace"], "trace: this trace has no nodes; give some, like --nodes 64xcpu=96,gpu=8"),
+        (["trace", "--nodes", "64"], '"64" is neither like'),
+        (["trace", "--nodes", "0xgpu=8"], '"0xgpu=8" is neither like'),
+        (["trace", "--nodes", "2xgpu=1.5"], "--nodes: "),
+        (["trace", "--nodes", "9999999xgpu=1"], "too many nodes"),
+        (["trace", "--nodes", "gpu=1", "--no-borrowing"], "list of tenants"),
+        (["events", "--elastic"], "--elastic: it is for"),
+        (["table.csv"], "table.csv: its columns are not those of a trace"),
+        (["words", "--format", "philly"], "no header names the columns"),
+    ],
+)
+def test_a_trace_needs_nodes_and_options_that_bear_on_it(embedded, arguments, message):
+    (embedded.folder / "trace").write_text("timestamp,duration,num_gpus,cluster\n2021-03-15 12:00:00,1,1,a")
+    (embedded.folder / "events").write_text(lines(job("j")))
+    (embedded.folder / "table.csv").write_text("when,gpus\n1,2\n")
+    (embedded.folder / "words").write_text("some words\n")
+    assert message in embedded.run("simulate", *arguments, status=2).stderr

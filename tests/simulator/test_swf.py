@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from moorage_simulator.cluster import Nodes
 from moorage_simulator.text import UnreadableInput
-from moorage_simulator.workload import load_workload
+from moorage_simulator.workload import Options, load_workload
 
 
 def row(number, submitted=0, run=50, allocated=2, requested=2, estimate=100, separator=" "):
@@ -40,6 +41,12 @@ def test_jobs_are_cut_at_their_estimate_and_unusable_rows_are_counted(tmp_path):
     assert workload.skipped == dict.fromkeys(
         ["too_wide", "no_width", "no_run_time", "no_estimate", "no_submit_time"], 1
     )
+
+
+def test_nodes_that_are_given_replace_the_machine(tmp_path):
+    (tmp_path / "trace").write_text(f"; MaxProcs: 8\n{row(1)}")
+    node, job = load_workload([str(tmp_path / "trace")], Options(nodes=[Nodes(1, {"cpu": 4})])).inputs
+    assert (node.item.resources, job.item.job) == ({"cpu": 4000}, "1")
 
 
 @pytest.mark.parametrize("separator", ["   ", "\t", ",", ";"])

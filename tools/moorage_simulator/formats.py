@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from moorage_simulator.event_files import JSON_SUFFIXES, YAML_SUFFIXES, FileRecord, records_in
-from moorage_simulator.text import Line, name_of, read_lines, suffix_of
-from moorage_simulator.traces import Trace, openb, philly, sacct, swf
+from moorage_simulator.text import Line, UnreadableInput, name_of, read_lines, suffix_of
+from moorage_simulator.traces import Trace, openb, philly, sacct, swf, table
 
 EVENTS = "events"
 # Those with a header come first, since any row of nine numbers passes for SWF.
@@ -13,6 +13,7 @@ _TRACES = {"philly": philly, "openb": openb, "sacct": sacct, "swf": swf}
 FORMATS = (EVENTS, *_TRACES)
 
 _LINES_TO_RECOGNISE = 200
+_TABLE_SUFFIXES = (".csv", ".tsv", ".psv")
 
 
 def read_file(path: str, file_format: str | None, sacct_fields: str | None) -> Trace | Iterator[FileRecord]:
@@ -38,7 +39,15 @@ def _format_of(path: str, start: list[Line], named: str | None) -> str:
     found = next((name for name, trace in _TRACES.items() if trace.recognises(start)), None)
     if found and (found != "swf" or not named):
         return found
-    opens_as_events = next((text for _, text in start if text.strip()), "").lstrip().startswith(("{", "[", "- "))
+    opens_as_events = (
+        next((text for _, text in start if not table.is_filler(text)), "").lstrip().startswith(("{", "[", "- "))
+    )
     if not found and (opens_as_events or suffix in JSON_SUFFIXES + YAML_SUFFIXES):
         return EVENTS
+    if not named and any(text.strip() for _, text in start) and suffix in _TABLE_SUFFIXES:
+        cause = (
+            f"its columns are not those of a trace. Philly has {philly.COLUMNS}; openb has {openb.COLUMNS}; "
+            "and sacct has JobID, or needs --fields"
+        )
+        raise UnreadableInput(name_of(path), None, cause)
     return named or EVENTS

@@ -10,6 +10,7 @@ MODEL = "model"  # the label of a node's kind of GPU
 
 _NODES = ("sn", "cpu_milli", "memory_mib", "gpu")
 _PODS = ("name", "cpu_milli", "memory_mib", "num_gpu")
+COLUMNS = f'"{",".join(_PODS)}" or "{",".join(_NODES)}"'
 
 
 def recognises(lines: Sequence[Line]) -> bool:
@@ -21,10 +22,12 @@ def read(file: str, lines: Sequence[Line]) -> Trace:
         return _pods(file, lines, header)
     if header := table.header_with(lines, _NODES):
         return _nodes(file, lines, header)
-    raise UnreadableInput(file, None, f'no header names the columns "{",".join(_PODS)}" or "{",".join(_NODES)}"')
+    raise UnreadableInput(file, None, f"no header names the columns {COLUMNS}")
 
 
 def _resources(row: table.Row, gpus: str) -> dict[str, Number]:
+    if cells.is_absent(row["cpumilli"]) or cells.is_absent(row["memorymib"]):
+        raise ValueError("cpu_milli or memory_mib has no value; write 0 for none")
     resources = {
         "cpu": cells.count(row["cpumilli"], "cpu_milli") / 1000,
         "memory": round(cells.amount(row["memorymib"], "memory_mib") * 2**20),

@@ -9,6 +9,7 @@ from moorage_simulator.traces import Part, Trace, TraceJob, cells, table
 
 _JOBS = ("timestamp", "duration", "num_gpus", "cluster")
 _TENANTS = ("vc", "node num")
+COLUMNS = f'"{",".join(_JOBS)}" or "{",".join(_TENANTS)}"'
 
 
 def recognises(lines: Sequence[Line]) -> bool:
@@ -20,7 +21,7 @@ def read(file: str, lines: Sequence[Line]) -> Trace:
         return _jobs(file, lines, header)
     if header := table.header_with(lines, _TENANTS):
         return _tenants(file, lines, header)
-    raise UnreadableInput(file, None, f'no header names the columns "{",".join(_JOBS)}" or "{",".join(_TENANTS)}"')
+    raise UnreadableInput(file, None, f"no header names the columns {COLUMNS}")
 
 
 def _jobs(file: str, lines: Sequence[Line], header: table.Header) -> Trace:

@@ -10,6 +10,7 @@ from moorage_simulator.traces.sacct_fields import JOB_ID, first_of, size_of, spa
 
 recognises = sacct_layout.recognises
 
+_USUAL_KEYS = sacct_layout.USUAL_FIELDS.split(",")
 _STATE = re.compile(r"[A-Za-z_]+\+?( by -?[0-9]+)?|", re.IGNORECASE)
 _NOT_ENDED = frozenset({"RUNNING", "SUSPENDED", "R", "S"})
 
@@ -26,8 +27,8 @@ def read(file: str, lines: Sequence[Line], fields: str | None = None) -> Trace:
             except ValueError as error:
                 faults.append(error)
         if not found:
-            advice = "" if header.line or fields else "; without a header, name the fields with --fields"
-            raise ValueError(f"{faults[-1]}{advice}")
+            advice = "" if header.keys != _USUAL_KEYS else "; if the file has other fields, name them with --fields"
+            raise ValueError(f"{faults[0]}{advice}")
         if any(other != found[0] for other in found[1:]):
             raise ValueError("a field holds the separator, and it is unclear which; use another --delimiter of sacct")
         return found[0]

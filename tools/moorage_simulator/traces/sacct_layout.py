@@ -22,7 +22,7 @@ _TELLING = _SIZES | {"submit", "start", "elapsed", "elapsedraw", "state", "jobna
 _FREE_TEXT = {"jobname", "comment", "admincomment", "systemcomment", "constraints", "extra", "submitline", "workdir"}
 _LISTS = {"nodelist", "partition", "flags"}  # with commas
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}")
-_AFTER_THE_ID = re.compile(r"[0-9_+]+([^\w\s.]+)")
+_AFTER_THE_ID = re.compile(r"[0-9_+]+([^\w\s.]+?)\1*\w")
 _RULE = re.compile(r"-{3,}( -{3,})+ *")
 _TRES_ENTRY = re.compile(r"[a-z][\w/:.-]*=[0-9.]+[KMGTP]?")
 
@@ -50,24 +50,15 @@ def layout_of(file: str, lines: Sequence[Line], fields: str | None) -> Header:
 
 def readings(cells: list[str], header: Header) -> Iterator[Row]:
     """Each way to read the row, where a field such as the job's name holds the separator."""
-    width, roomy = len(header.keys), _FREE_TEXT
-    if len(cells) > width and header.separator == ",":
+    roomy = _FREE_TEXT
+    if len(cells) > header.width and header.separator == ",":
         cells, roomy = _with_tres_joined(cells), _FREE_TEXT | _LISTS
-    while len(cells) > width and not cells[-1].strip():  # --parsable ends each row with the separator
-        if len(cells) > width + 1 or header.keys[-1] not in roomy:
-            yield from _absorbing(cells, header, roomy)
-        cells = cells[:-1]
-    if len(cells) > width and not roomy.isdisjoint(header.keys):
-        yield from _absorbing(cells, header, roomy)
-    else:
-        yield table.row_of(cells, header)
-
-
-def _absorbing(cells: list[str], header: Header, roomy: set[str]) -> Iterator[Row]:
-    surplus = len(cells) - len(header.keys)
-    for place, key in enumerate(header.keys):
-        if key in roomy:
-            yield table.row_of(cells[: place + 1] + cells[place + 1 + surplus :], header)
+    surplus = len(cells) - header.width
+    places = [place for place, key in enumerate(header.keys) if key in roomy] if surplus > 0 else []
+    for place in places:
+        yield table.by_column(cells[: place + 1] + cells[place + 1 + surplus :], header)
+    if not places or not any(cells[len(header.keys) :]):
+        yield table.by_column(cells, header)
 
 
 def _with_tres_joined(cells: list[str]) -> list[str]:
@@ -126,7 +117,9 @@ def _without_header(file: str, lines: Sequence[Line], fields: str | None) -> Hea
             # The id is further on if a name before it holds the separator.
             ids = cells[place : place + 1 + len(cells) - len(keys)]
             if len(cells) >= len(keys) and any(JOB_ID.fullmatch(cell.strip()) for cell in ids):
-                return Header(number - 1, separator, keys)
+                rows = [line.text for line in lines if line.number >= number and separator in line.text]
+                parsable = all(row.endswith(separator) and row.count(separator) >= len(keys) for row in rows)
+                return Header(number - 1, separator, keys, len(keys) + parsable)
     cause = (
         f"the {len(keys)} of --fields" if fields else f"the usual {len(keys)}; name them with --fields JobID,Submit,..."
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from moorage_schemas.values import shown
 from moorage_simulator.text import Line, UnreadableInput
 from moorage_simulator.traces import Trace, TraceJob
 
@@ -15,12 +16,15 @@ Row = dict[str, str]
 
 _NOT_IN_A_KEY = re.compile(r"[^a-z0-9]")
 _AFTER_FIRST_NAME = re.compile(r"\s*[A-Za-z_]+([^\w\s]+)")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 class Header(NamedTuple):
     line: int
     separator: str
     keys: list[str]
+    width: int  # with the empty cells that end each row
 
 
 def key_of(name: str) -> str:
@@ -48,9 +52,10 @@ def find_header(lines: Iterable[Line], fits: Callable[[Collection[str]], bool]) 
         first = _AFTER_FIRST_NAME.match(text)
         for separator in (first[1], *SEPARATORS) if first else SEPARATORS:
             if separator in text and fits(keys := [key_of(name) for name in split(text, separator)]):
+                width = len(keys)
                 while not keys[-1]:
                     keys.pop()
-                return Header(number, separator, keys)
+                return Header(number, separator, keys, width)
     return None
 
 
@@ -59,24 +64,35 @@ def header_with(lines: Iterable[Line], columns: Sequence[str]) -> Header | None:
     return find_header(lines, wanted.issubset)
 
 
-def body(lines: Iterable[Line], header: Header) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row. Files that were joined end to end repeat their header."""
+def body(lines: Sequence[Line], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row. Files that were joined end to end repeat their header, and a last row may be of totals."""
     first = header.keys[0]
+    last = next((number for number, text in reversed(lines) if not is_filler(text, header.separator)), 0)
     for number, text in lines:
         if number > header.line and not is_filler(text, header.separator):
             cells = split(text, header.separator)
+            if number == last and key_of(cells[0]) in _TOTALS:
+                break
             if key_of(cells[0]) != first or list(map(key_of, cells[: len(header.keys)])) != header.keys:
                 yield number, cells
 
 
-def row_of(cells: list[str], header: Header) -> Row:
+def by_column(cells: list[str], header: Header) -> Row:
     width = len(header.keys)
     if len(cells) < width or any(map(str.strip, cells[width:])):
         raise ValueError(f"the row has {len(cells)} fields, and should have {width}")
     return dict(zip(header.keys, map(str.strip, cells), strict=False))
 
 
-def read_all(file: str, lines: Iterable[Line], header: Header, take: Callable[[int, Row], None]) -> None:
+def row_of(cells: list[str], header: Header) -> Row:
+    """For a table of numbers. Spreadsheets that separate by semicolons may write 16000 as 16.000."""
+    row = by_column(cells, header)
+    if header.separator == ";" and (unclear := next(filter(_THOUSANDS_OR_DECIMALS.fullmatch, row.values()), None)):
+        raise ValueError(f"the point in {shown(unclear)} could mark thousands; write numbers like 1500 or 1.5")
+    return row
+
+
+def read_all(file: str, lines: Sequence[Line], header: Header, take: Callable[[int, Row], None]) -> None:
     """For a table of which no row may be lost."""
     for number, cells in body(lines, header):
         try:
