@@ -60,6 +60,11 @@ def test_every_layout_gives_the_same_job(tmp_path, fields, parsable, separator, 
     assert (tasks_of(job), duration_of(job)) == (TASKS, 3600)
 
 
+def test_a_file_without_a_header_may_have_its_dates_spelled_otherwise(tmp_path):
+    text = output(fields=USUAL_FIELDS.split(","), header=False).replace("2021-03-15T", "15.03.2021 ")
+    assert only_job(tmp_path, text).time == NOON
+
+
 def test_an_option_names_the_fields_of_a_file_without_a_header(tmp_path):
     text = output({"JobName": "a|b"}, fields=["JobName", "Submit", "Elapsed", "AllocTRES", "JobID"], header=False)
     assert tasks_of(only_job(tmp_path, text, sacct_fields="jobname%30,Submit,Elapsed,AllocTRES%-80,JobID")) == TASKS

@@ -22,6 +22,7 @@ _TELLING = _SIZES | {"submit", "start", "elapsed", "elapsedraw", "state", "jobna
 _FREE_TEXT = {"jobname", "comment", "admincomment", "systemcomment", "constraints", "extra", "submitline", "workdir"}
 _LISTS = {"nodelist", "partition", "flags"}  # with commas
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}")
+_ANY_TIME = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4},?[ T][0-9]{1,2}:[0-9]{2}")
 _AFTER_THE_ID = re.compile(r"[0-9_+]+([^\w\s.]+?)\1*\w")
 _RULE = re.compile(r"-{3,}( -{3,})+ *")
 _TRES_ENTRY = re.compile(r"[a-z][\w/:.-]*=[0-9.]+[KMGTP]?")
@@ -88,14 +89,15 @@ def _padded(lines: Sequence[Line]) -> int | None:
 
 
 def _first_row(lines: Sequence[Line]) -> Line | None:
-    """A row has a job's id in one field, and a time in another."""
+    """A row has a job's id in one field, and a time in another: as Slurm writes it, unless the row is long."""
     for line in lines:
         if line.text.lstrip().startswith(("{", "[", "- ")):
             break
-        if not table.is_filler(line.text) and _TIME.search(line.text):
+        if not table.is_filler(line.text) and _ANY_TIME.search(line.text):
             for separator in _separators(line.text):
                 cells = [cell.strip() for cell in table.split(line.text, separator)]
-                if len(cells) > 3 and any(map(JOB_ID.fullmatch, cells)) and any(map(_TIME.match, cells)):
+                time = _ANY_TIME if len(cells) > USUAL_FIELDS.count(",") else _TIME
+                if len(cells) > 3 and any(map(JOB_ID.fullmatch, cells)) and any(map(time.match, cells)):
                     return line
     return None
 
