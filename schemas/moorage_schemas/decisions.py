@@ -121,6 +121,8 @@ class Resize(JobDecision):
     for_uid: int | None = None
     cause: Cause | None = None
     """The node or the task behind a shrink that no job asked for."""
+    retry_at: Number | None = None
+    """After tasks were stopped unasked: the end of the back-off, before which the job does not grow."""
     figures: Figures | None = None
     for_figures: Figures | None = None
 
@@ -159,7 +161,7 @@ class Reserve(JobDecision):
     claim: bool = False
     """True if the room is being cleared by tasks that were told to stop. It is lent to nobody."""
     outranks: list[int] | None = None
-    """The uids of the holders whose reservations it was placed over."""
+    """The uids of the holders whose open-ended reservations it was placed over."""
     figures: Figures | None = None
 
 

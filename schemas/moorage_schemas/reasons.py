@@ -81,6 +81,7 @@ class Reason(StrEnum):
     AT_QUOTA = "at_quota", "It is not preemptible, and its queue has too little left of its quota."
     NO_ROOM = "no_room", "The nodes that it may use have too little free room."
     ROOM_RESERVED = "room_reserved", "The room that is free is reserved for another job."
+    ROOM_KEPT = "room_kept", "The room that is free is kept by other queues."
     BEHIND_IN_QUEUE = "behind_in_queue", "A job ahead of it in its queue goes first."
 
 

@@ -1,115 +1,78 @@
-"""Admission: a job starts whole or not at all, on named nodes and under every limit."""
+"""Admission: a job starts whole or not at all, on named nodes, under every limit, and as large as it can."""
 
 from typing import NamedTuple
 
-from moorage_engine import facts
-from moorage_engine.accounting import NEVER
-from moorage_engine.index.backlog import Demand
-from moorage_engine.outlook import Outlook, standing_of
-from moorage_engine.placement import Clash, Placement, Shortage, place, with_free_room
-from moorage_engine.state import PORTS, Job, Node, Queue, State
-from moorage_schemas.reasons import Reason
+from moorage_engine.accounting import Ledger
+from moorage_engine.index.demand import Demand
+from moorage_engine.limiting import needs_of
+from moorage_engine.outlook import Outlook, limit_in_the_way
+from moorage_engine.placement import Clash, Placement, Shortage, holds, place, with_free_room
+from moorage_engine.shapes import Size
+from moorage_engine.sizing import largest
+from moorage_engine.state import Job, Queue, State
 
-# Below the ports that Linux and Kubernetes hand out by themselves.
-_PREFERRED_PORTS = range(20_000, 30_000)
-_PORT_STRIDE = 7919  # prime to the number of all ports, so the search reaches each
+
+class Start(NamedTuple):
+    size: Size
+    placement: Placement
+    outlook: Outlook
 
 
 class Obstacle(NamedTuple):
-    """Why a job cannot start now."""
+    """Why something cannot be done for a job."""
 
-    limit: Queue | None  # the queue whose limit is in the way; None: the nodes are
-    reserved: bool  # whether a reservation played a part
-    longest: int  # no job of its line fares better unless its time limit is at most this
-    clash: bool = False  # see `placement.Clash`
-
-
-_CROWDED_OUT = Obstacle(None, False, 0)
+    limit: Ledger | None = None  # the one that is in the way; None: the nodes are
+    reserved: bool = False  # whether a reservation played a part
+    longest: int = 0  # no job of its line fares better unless its time limit is at most this
+    by_change: bool = False  # any change might help
+    by_time: bool = False  # and so might the passing of time
 
 
-def find_start(job: Job, demand: Demand, queue: Queue, now: int) -> Placement | Obstacle:
+_CROWDED_OUT = Obstacle()
+
+
+def find_start(state: State, job: Job, demand: Demand, queue: Queue) -> Start | Obstacle:
+    """Without evictions. The holder of a claim waits for the size that it planned."""
     if demand.crowded_out:
         return _CROWDED_OUT
-    outlook = Outlook(job, standing_of(job), now)
-    for limit in queue.limits:
-        if not job.shape.total.fits(limit.free):
-            return Obstacle(limit, False, 0)
-        if not job.shape.total.fits(outlook.room(limit)):
-            return Obstacle(limit, True, outlook.last_check - now)
+    shape = job.shape
+    floor = job.reservation.size if job.reservation else shape.least
+    found = _start_at(floor, state, job, demand, queue)
+    if floor is shape.full or isinstance(found, Obstacle):
+        return found
+
+    def works(size: Size) -> Start | None:
+        larger = _start_at(size, state, job, demand, queue)
+        return larger if isinstance(larger, Start) else None
+
+    return largest(shape, floor, works) or found
+
+
+def _start_at(size: Size, state: State, job: Job, demand: Demand, queue: Queue) -> Start | Obstacle:
+    needs = needs_of(state, job, queue, size)
+    for limit, ask in needs:
+        if not ask.fits(limit.free):
+            return Obstacle(limit)
+    outlook = Outlook(state, job, queue, size.ask)
+    if short := limit_in_the_way(outlook, needs):
+        return Obstacle(short, outlook.reserved, outlook.last_check - state.time)
     outlook.reserved, outlook.last_check = False, -1
-    found = place(demand.parts, outlook.room, with_free_room)
+    found = place(demand.at(size), outlook.on, with_free_room)
     if isinstance(found, Shortage):
-        demand.crowded_out = not outlook.reserved
-        return Obstacle(None, outlook.reserved, outlook.last_check - now)
+        demand.crowded_out = not outlook.reserved and size is job.shape.least
+        return Obstacle(None, outlook.reserved, outlook.last_check - state.time)
     if isinstance(found, Clash):
-        return _as_reserved(job, outlook) or Obstacle(None, outlook.reserved, outlook.last_check - now, clash=True)
-    return found
+        if placement := _as_reserved(size, demand, outlook):
+            return Start(size, placement, outlook)
+        return Obstacle(None, outlook.reserved, outlook.last_check - state.time, by_change=True, by_time=True)
+    return Start(size, found, outlook)
 
 
-def _as_reserved(job: Job, outlook: Outlook) -> Placement | None:
+def _as_reserved(size: Size, demand: Demand, outlook: Outlook) -> Placement | None:
     """The search for several groups is not exhaustive, and must not miss the place that a holder was promised."""
-    reservation = job.reservation
-    if not reservation or not reservation.plan:
+    reservation = outlook.job.reservation
+    if not reservation or not reservation.plan or reservation.size.counts != size.counts:
         return None
-    placement: Placement = {name: {} for name in job.shape.groups}
-    for node, counts in reservation.plan.items():
-        room = outlook.room(node)
-        for name, count in counts.items():
-            group = job.shape.groups[name]
-            if group.ask.times(room, count) < count:
-                return None
-            room -= group.ask.vector * count
-            placement[name][node] = count
-    return placement
-
-
-def admit(state: State, job: Job, placement: Placement, reason: Reason) -> facts.Admit:
-    starts: list[facts.TaskStart] = []
-    next_device: dict[Node, int] = {}
-    task_id = state.last_task
-    for name, group in job.shape.groups.items():
-        first = task_id + 1
-        for node, count in placement[name].items():
-            for _ in range(count):
-                task_id += 1
-                devices = _free_devices(node, group.gpus, next_device) if group.gpus else None
-                starts.append(facts.TaskStart(task_id, name, task_id - first, node.name, devices))
-    leader = state.nodes[starts[0].node]
-    start_by = job.reservation.start_by if job.reservation else None
-    return facts.Admit(
-        reason=reason,
-        job=job.name,
-        uid=job.uid,
-        attempt=job.attempts + 1,
-        queue=job.queue,
-        start=starts,
-        counts=job.shape.counts,
-        groups={
-            name: facts.GroupSpec(group.resources, run)
-            for (name, group), run in zip(job.shape.groups.items(), job.runs, strict=True)
-        },
-        leader=leader.spec.address or leader.name,
-        port=_free_port(leader, starts[0].id),
-        grace=job.grace,
-        deadline=None if job.time_limit == NEVER else state.time + job.time_limit,
-        late_since=start_by if start_by is not None and start_by < state.time else None,
-    )
-
-
-def _free_devices(node: Node, count: int, next_device: dict[Node, int]) -> list[int]:
-    devices: list[int] = []
-    device = next_device.get(node, 0)
-    while len(devices) < count:
-        if device not in node.devices:
-            devices.append(device)
-        device += 1
-    next_device[node] = device
-    return devices
-
-
-def _free_port(leader: Node, seed: int) -> int:
-    """Ports rotate, since one that was just closed may linger, and two nodes may be one machine."""
-    port = _PREFERRED_PORTS[seed % len(_PREFERRED_PORTS)]
-    while port in leader.ports and len(leader.ports) < len(PORTS):
-        port = PORTS[(port - PORTS.start + _PORT_STRIDE) % len(PORTS)]
-    return port
+    plan = reservation.plan.items()
+    placement = {name: {node: counts[name] for node, counts in plan if name in counts} for name in size.counts}
+    return placement if all(holds(placement, demand.parts, node, outlook.on(node)) for node, _ in plan) else None

@@ -14,7 +14,7 @@ def assignments(state: State, name: str) -> Iterator[facts.Assignments]:
     part = _empty(name)
     size = 0
     for task in node.tasks.values() if node else ():
-        assignment = None if task.job.phase is Phase.STOPPING else _assignment(task)
+        assignment = None if task.leaving or task.job.phase is Phase.STOPPING else _assignment(task)
         task_size = sizes.of_assignment(assignment) if assignment else sizes.NUMBER
         if size + task_size > limits.DECISION_BYTES:
             part.more = True
@@ -44,7 +44,7 @@ def _assignment(task: Task) -> facts.Assignment:
         job=job.name,
         uid=job.uid,
         attempt=job.attempts,
-        counts=job.shape.counts,
+        counts=job.attempt.counts,
         resources=task.group.resources,
         run=job.runs[list(job.shape.groups).index(task.group.name)],
         leader=job.attempt.leader,

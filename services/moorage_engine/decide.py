@@ -14,7 +14,7 @@ from moorage_engine.state import State
 from moorage_schemas import limits
 from moorage_schemas.reasons import Reason
 
-RULES = 2
+RULES = 1
 
 
 class Engine:
@@ -36,6 +36,8 @@ class Engine:
         assert time >= self.state.time, "time never goes back"
         begin_step(self.state, step, time)
         self._draft = Draft(self.state)
+        if self.index.beds.for_time:
+            self.index.wake_all(self.index.beds.for_time)
 
     def take(self, event: facts.Event, source: facts.Source) -> None:
         state, draft = self.state, self._draft
@@ -82,6 +84,23 @@ class Engine:
             case facts.JobSubmitted():
                 event.uid = state.last_uid + 1
                 self._note(event, event.job, event.uid)
+            case facts.JobCancelled():
+                job = state.jobs[event.job]
+                self._note(event, job.name, job.uid)
+                endings.after_cancellation(draft, job)
+            case facts.JobUpdated():
+                self._note(event, event.job, state.jobs[event.job].uid)
+                if event.counts:
+                    endings.after_new_counts(draft, state.jobs[event.job])
+            case facts.StartTimedOut():
+                self._note(event)
+                endings.after_start_timeout(draft, state.jobs[event.job])
+            case _:
+                self._accept_about_the_cluster(event)
+
+    def _accept_about_the_cluster(self, event: facts.Event) -> None:
+        state, draft = self.state, self._draft
+        match event:
             case facts.TasksStarted():
                 self._note(event)
                 for job in endings.tasks_by_job(state, event.tasks):
@@ -90,21 +109,16 @@ class Engine:
                 ended = endings.tasks_by_job(state, event.tasks)
                 self._note(event)
                 for job, tasks in ended.items():
-                    endings.after_end(draft, job, tasks[0], event)
+                    endings.after_end(draft, job, tasks, event)
             case facts.NodeRemoved():
                 lost = endings.tasks_by_job(state, state.nodes[event.node].tasks if event.node in state.nodes else ())
                 self._note(event)
                 for job, tasks in lost.items():
                     endings.after_lost_node(draft, job, tasks, event)
-            case facts.JobCancelled():
-                job = state.jobs[event.job]
-                self._note(event, job.name, job.uid)
-                endings.after_cancellation(draft, job)
-            case facts.JobUpdated():
-                self._note(event, event.job, state.jobs[event.job].uid)
-            case facts.StartTimedOut():
+            case facts.NodeCordoned(drain=True) if event.node in state.nodes:
                 self._note(event)
-                endings.after_start_timeout(draft, state.jobs[event.job])
+                for job, tasks in endings.tasks_by_job(state, state.nodes[event.node].tasks).items():
+                    endings.after_drain(draft, job, tasks, event)
             case facts.NodeSyncRequested():
                 self._note(event)
                 for part in assignments(state, event.node):

@@ -1,8 +1,31 @@
-"""The step that is being decided. Each fact is applied as it is noted, so that the next choice sees it."""
+"""The step that is being decided. Each fact is applied as it is noted, so that the next choice sees it.
+
+Only the net result is announced: reservations come and go within a step, and a start can be withdrawn.
+"""
+
+from typing import NamedTuple
 
 from moorage_engine import facts
-from moorage_engine.apply import apply, reservations
-from moorage_engine.state import Job, Phase, State
+from moorage_engine.apply import apply, reservations, tasks
+from moorage_engine.state import Job, Node, Phase, State
+from moorage_schemas.reasons import Reason
+
+Starting = facts.Admit | facts.Resize
+
+
+class _Admitted(NamedTuple):
+    """An admission, and what it overwrote."""
+
+    decision: facts.Admit
+    displaced: bool
+    reservation: facts.Reserve | None
+
+
+class _Grown(NamedTuple):
+    decision: facts.Resize
+    counts: dict[str, int]
+    resized: int
+    leader: tuple[str, Node, int]
 
 
 class Draft:
@@ -10,19 +33,57 @@ class Draft:
         self.state = state
         self.facts: list[facts.Fact] = []
         self.version = 0  # rises with every decision, announced or not
-        # Reservations come and go within a step, and only the net result is announced.
+        self.earlier_tasks = state.last_task  # higher ids are of this step
+        self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
+        self.fresh: dict[Job, list[_Admitted | _Grown]] = {}
+        self._seq = state.seq
+        self._withdrawn: set[int] = set()  # the `id` of each such fact
         self._announced: dict[Job, facts.Reserve | None] = {}
         self._last_change: dict[Job, facts.Reserve | facts.Unreserve] = {}
 
-    def note(self, event: facts.Event) -> None:
-        apply(self.state, event)
-        self.facts.append(event)
+    def note(self, fact: facts.Fact) -> None:
+        apply(self.state, fact)
+        self.facts.append(fact)
 
     def announce(self, decision: facts.Decision) -> None:
         self.version += 1
         decision.seq = self.state.seq + 1
         apply(self.state, decision)
         self.facts.append(decision)
+
+    def start(self, job: Job, decision: Starting) -> None:
+        if isinstance(decision, facts.Admit):
+            self.fresh[job] = [_Admitted(decision, job.displaced, self.announced_for(job))]
+        elif attempt := job.attempt:
+            leader = attempt.leader, attempt.leader_node, attempt.port
+            self.fresh.setdefault(job, []).append(_Grown(decision, attempt.counts, attempt.resized, leader))
+        self.announce(decision)
+
+    def settle(self) -> None:
+        """Before an eviction. It rests on the starts so far, so none of them may be withdrawn after it."""
+        self.settled_tasks = self.state.last_task
+        self.fresh.clear()
+
+    def withdraw(self, job: Job, needed_by: Job) -> list[Starting]:
+        """Undo the job's fresh starts, as if they had never been decided."""
+        state, attempt, records = self.state, job.attempt, self.fresh.pop(job)
+        assert attempt
+        self.version += 1
+        for record in reversed(records):
+            self._withdrawn.add(id(record.decision))
+            tasks.release(state, [start.id for start in record.decision.start or ()])
+            if isinstance(record, _Grown):
+                attempt.counts, attempt.resized = record.counts, record.resized
+                tasks.lead(attempt, *record.leader)
+                continue
+            tasks.close_attempt(job, attempt)
+            job.phase, job.attempts, job.displaced = Phase.WAITING, job.attempts - 1, record.displaced
+            self._announced[job] = record.reservation
+            self._last_change[job] = unreserve(job, Reason.OUTRANKED, needed_by)
+        state.changes.jobs[job] = None
+        while state.last_task > self.settled_tasks and state.last_task not in state.tasks:
+            state.last_task -= 1
+        return [record.decision for record in records]
 
     def moment(self) -> list[int]:
         """Later than every decision so far."""
@@ -47,17 +108,32 @@ class Draft:
             reservations.drop(self.state, job)
 
     def close(self) -> list[facts.Fact]:
+        if self._withdrawn:
+            self._renumber()
         for job, change in self._last_change.items():
             before = self._announced[job]
             if job.phase is not Phase.WAITING or (before is None and isinstance(change, facts.Unreserve)):
                 continue
-            if before and isinstance(change, facts.Reserve) and _holds_the_same(before, change):
-                reservations.reserve(self.state, before)
-                continue
-            change.seq = self.state.seq = self.state.seq + 1
-            self.facts.append(change)
+            if before and isinstance(change, facts.Reserve) and _looks_the_same(before, change):
+                change.seq = before.seq
+                self.facts.append(facts.Revised(reservation=change))
+            else:
+                change.seq = self.state.seq = self.state.seq + 1
+                self.facts.append(change)
         return self.facts
 
+    def _renumber(self) -> None:
+        self.facts = [fact for fact in self.facts if id(fact) not in self._withdrawn]
+        self.state.seq = self._seq
+        for fact in self.facts:
+            if isinstance(fact, facts.Decision):
+                fact.seq = self.state.seq = self.state.seq + 1
 
-def _holds_the_same(one: facts.Reserve, other: facts.Reserve) -> bool:
-    return one.start_by == other.start_by and one.nodes == other.nodes and one.plan == other.plan
+
+def unreserve(job: Job, reason: Reason, needed_by: Job | None = None) -> facts.Unreserve:
+    name, uid = (needed_by.name, needed_by.uid) if needed_by else (None, None)
+    return facts.Unreserve(reason=reason, job=job.name, uid=job.uid, for_=name, for_uid=uid)
+
+
+def _looks_the_same(one: facts.Reserve, other: facts.Reserve) -> bool:
+    return one.start_by == other.start_by and one.nodes == other.nodes

@@ -1,9 +1,14 @@
-"""The end of a job: what follows from reports, lost nodes, time limits and cancellations."""
+"""The end of a job: what follows from reports, lost nodes, time limits and cancellations.
 
-from collections.abc import Iterable
+An elastic job that keeps its minimum loses tasks instead.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from moorage_engine import facts
 from moorage_engine.draft import Draft
+from moorage_engine.shrinking import live_tasks, shrink, stops
 from moorage_engine.state import Job, Phase, State, Task
 from moorage_schemas.reasons import Reason
 
@@ -21,7 +26,7 @@ _OUTCOMES: dict[str, str] = {
 def tasks_by_job(state: State, task_ids: Iterable[int]) -> dict[Job, list[Task]]:
     """Ids of tasks that are gone are passed over, so a repeated report changes nothing."""
     by_job: dict[Job, list[Task]] = {}
-    for task_id in task_ids:
+    for task_id in dict.fromkeys(task_ids):
         if task := state.tasks.get(task_id):
             by_job.setdefault(task.job, []).append(task)
     return by_job
@@ -32,45 +37,88 @@ def after_start(draft: Draft, job: Job) -> None:
         draft.announce(facts.Running(reason=Reason.TASKS_STARTED, job=job.name, uid=job.uid, attempt=job.attempts))
 
 
-def after_end(draft: Draft, job: Job, task: Task, report: facts.TasksEnded) -> None:
-    if _runs(job) and report.outcome != "succeeded":
-        cause = facts.Cause(task.id, task.node.name, report.exit_code, report.message)
-        if report.outcome == "stopped":
+def after_end(draft: Draft, job: Job, ended: list[Task], report: facts.TasksEnded) -> None:
+    if report.outcome != "succeeded" and (tasks := _not_told_to_stop(job, ended)):
+        cause = facts.Cause(tasks[0].id, tasks[0].node.name, report.exit_code, report.message)
+        if report.outcome == "failed":
+            retry, figures = job.failures < job.retries, {"failures": job.failures + 1, "retries": job.retries}
+            figures = {name: count * 1000 for name, count in figures.items()}
+            _stop(draft, job, Reason.TASK_FAILED, requeue=retry, back_off=retry, cause=cause, figures=figures)
+        elif not _goes_on_without(draft, job, tasks, Reason.TASK_STOPPED, cause, back_off=True):
             _stop(draft, job, Reason.TASK_STOPPED, requeue=True, back_off=True, cause=cause)
-        else:
-            retry = job.failures < job.retries
-            _stop(draft, job, Reason.TASK_FAILED, requeue=retry, back_off=retry, cause=cause)
     _finish_if_over(draft, job)
     after_start(draft, job)
 
 
 def after_lost_node(draft: Draft, job: Job, lost: list[Task], removal: facts.NodeRemoved) -> None:
-    if _runs(job):
-        cause = facts.Cause(node=removal.node, message=removal.reason)
-        _stop(draft, job, Reason.NODE_LOST, requeue=True, cause=cause, lost=lost)
+    cause = facts.Cause(node=removal.node, message=removal.reason)
+    if (tasks := _not_told_to_stop(job, lost)) and not _goes_on_without(draft, job, tasks, Reason.NODE_LOST, cause):
+        _stop(draft, job, Reason.NODE_LOST, requeue=True, cause=cause, lost=tasks)
     _finish_if_over(draft, job)
+
+
+def after_drain(draft: Draft, job: Job, on_the_node: list[Task], drain: facts.NodeCordoned) -> None:
+    cause, tasks = facts.Cause(node=drain.node, message=drain.reason), _not_told_to_stop(job, on_the_node)
+    if tasks and not job.required_node and not _goes_on_without(draft, job, tasks, Reason.NODE_DRAINED, cause):
+        _stop(draft, job, Reason.NODE_DRAINED, requeue=True, cause=cause)
+
+
+def after_new_counts(draft: Draft, job: Job) -> None:
+    if not job.runs_on or not job.attempt:
+        return
+    excess = {name: job.attempt.live[name] - count for name, count in job.shape.counts.items()}
+    tasks = []
+    for task in sorted(live_tasks(job), key=lambda task: -task.rank):
+        if excess[task.group.name] > 0:
+            excess[task.group.name] -= 1
+            tasks.append(task)
+    if tasks:
+        draft.announce(shrink(draft.state, job, tasks, Reason.COUNT_LOWERED))
+        after_start(draft, job)
 
 
 def after_start_timeout(draft: Draft, job: Job) -> None:
     assert job.attempt
     late = next(task for task in job.attempt.tasks.values() if not task.started)
-    _stop(draft, job, Reason.START_TIMEOUT, requeue=True, back_off=True, cause=facts.Cause(late.id, late.node.name))
+    cause, figures = facts.Cause(late.id, late.node.name), {"start_timeout": draft.state.policy.start_timeout}
+    _stop(draft, job, Reason.START_TIMEOUT, requeue=True, back_off=True, cause=cause, figures=figures)
 
 
 def after_time_limit(draft: Draft, job: Job) -> None:
-    _stop(draft, job, Reason.TIME_LIMIT, requeue=False)
+    _stop(draft, job, Reason.TIME_LIMIT, requeue=False, figures={"time_limit": job.time_limit})
 
 
 def after_cancellation(draft: Draft, job: Job) -> None:
     if job.phase is Phase.WAITING:
         _finish(draft, job, Reason.CANCELLED)
-    elif _runs(job):
+    elif job.runs_on:
         _stop(draft, job, Reason.CANCELLED, requeue=False)
 
 
-def _runs(job: Job) -> bool:
+def _not_told_to_stop(job: Job, tasks: list[Task]) -> list[Task]:
     """A task that was told to stop never fails its job, whatever it reports."""
-    return job.phase is Phase.STARTING or job.phase is Phase.RUNNING
+    return [task for task in tasks if not task.leaving] if job.runs_on else []
+
+
+def _goes_on_without(
+    draft: Draft, job: Job, tasks: list[Task], reason: Reason, cause: facts.Cause, back_off: bool = False
+) -> bool:
+    """Resizes the job if it is elastic and keeps its minimum. The tasks may be gone already."""
+    if not job.elastic or not job.attempt:
+        return False
+    left = Counter(job.attempt.live)
+    left.subtract(task.group.name for task in tasks if task.id in job.attempt.tasks)
+    if any(left[task.group.name] < task.group.min_count for task in tasks):
+        return False
+    decision = shrink(draft.state, job, tasks, reason)
+    decision.cause, decision.retry_at = cause, _end_of_back_off(draft, job) if back_off else None
+    draft.announce(decision)
+    after_start(draft, job)
+    return True
+
+
+def _end_of_back_off(draft: Draft, job: Job) -> int:
+    return draft.state.time + min(FIRST_BACK_OFF << min(job.back_offs, 20), LONGEST_BACK_OFF)
 
 
 def _stop(
@@ -81,21 +129,21 @@ def _stop(
     requeue: bool,
     back_off: bool = False,
     cause: facts.Cause | None = None,
-    lost: Iterable[Task] = (),
+    lost: Sequence[Task] = (),
+    figures: dict[str, int] | None = None,
 ) -> None:
-    assert job.attempt
-    pause = min(FIRST_BACK_OFF << min(job.back_offs, 20), LONGEST_BACK_OFF)
     draft.announce(
         facts.Stop(
             reason=reason,
             job=job.name,
             uid=job.uid,
             attempt=job.attempts,
-            stop=[facts.TaskStop(task.id, task.node.name) for task in (*job.attempt.tasks.values(), *lost)],
+            stop=stops([*live_tasks(job), *lost]),
             grace=job.grace,
             requeue=requeue,
-            retry_at=draft.state.time + pause if back_off else None,
+            retry_at=_end_of_back_off(draft, job) if back_off else None,
             cause=cause,
+            figures=figures,
         )
     )
 

@@ -270,6 +270,7 @@ class Resize(JobDecision):
     for_: str | None = None
     for_uid: int | None = None
     cause: Cause | None = None
+    retry_at: Thousandths | None = None
     figures: Figures | None = None
     for_figures: Figures | None = None
 
@@ -277,6 +278,11 @@ class Resize(JobDecision):
 @dataclass(slots=True, kw_only=True)
 class Preempt(JobDecision):
     type = "preempt"
+    # As a `Stop` would have them.
+    requeue: ClassVar[bool] = True
+    retry_at: ClassVar[None] = None
+    cause: ClassVar[None] = None
+
     attempt: int
     stop: list[TaskStop]
     grace: Thousandths
@@ -296,7 +302,7 @@ class Reserve(JobDecision):
     placed: list[int]
     counts: dict[str, int] | None = None  # None: the job's minimum
     claim: bool = False
-    outranks: list[int] | None = None  # the uids of the holders whose reservations it was placed over
+    outranks: list[int] | None = None  # the uids of the open-ended holders that it was placed over
     figures: Figures | None = None
 
 

@@ -4,29 +4,47 @@ from collections.abc import Iterable
 
 from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
-from moorage_engine.draft import Draft
+from moorage_engine.binding import binds, less_kept, standing_of
+from moorage_engine.draft import Draft, unreserve
 from moorage_engine.index import Index
 from moorage_engine.index.pools import may_use
-from moorage_engine.outlook import binds, standing_of
-from moorage_engine.state import Job, Node, Queue, Reservation
-from moorage_engine.vectors import ask_for
+from moorage_engine.outlook import Passed
+from moorage_engine.state import Job, Node, Reservation, order_of
+from moorage_engine.vectors import Ask, ask_for
 from moorage_schemas.reasons import Reason
 
 
 def review_reservations(index: Index, draft: Draft) -> None:
-    """Of two reservations that have come to clash, the younger gives way."""
     while index.suspects or _overtaken_in_fifo(index):
         suspects, index.suspects = index.suspects, {}
         failed = [job for job, ledgers in suspects.items() if _why_it_fails(index, job, ledgers)]
-        for job in sorted(failed, key=draft.age_of, reverse=True):
+        for job in sorted(failed, key=_seniority, reverse=True):
             assert job.reservation
             if reason := _why_it_fails(index, job, job.reservation.ledgers):
-                draft.change_reservation(job, _replacement(index, draft, job, reason))
-                index.refresh()
+                _replace(index, draft, job, reason)
+
+
+def give_way(index: Index, draft: Draft, job: Job, passed: Passed) -> None:
+    """After a job has taken or reserved room over other reservations. These move, whatever their age."""
+    for holder in sorted((reservation.job for reservation in passed), key=_seniority, reverse=True):
+        reservation = holder.reservation
+        if reservation is None or reservation not in passed:
+            continue
+        if _why_it_fails(index, holder, reservation.ledgers) or _runs_into(reservation, job.reservation):
+            if reservation.claim and passed[reservation] is Reason.RECLAIM:
+                draft.note(facts.Displaced(job=holder.name, uid=holder.uid))
+            _replace(index, draft, holder, Reason.OUTRANKED, job)
 
 
 def has_waited_long_enough(index: Index, job: Job) -> bool:
-    return index.state.time >= job.waiting_since + index.state.policy.reserve_after
+    return job.required_node is not None or index.state.time >= job.waiting_since + index.state.policy.reserve_after
+
+
+def _seniority(job: Job) -> tuple[bool, int, bool, list[int]]:
+    """Of two reservations that have come to clash, the later in this order gives way."""
+    assert job.reservation
+    pinned = job.required_node is not None
+    return not pinned, order_of(job) if pinned else 0, not job.reservation.claim, job.reservation.announcement.made
 
 
 def _overtaken_in_fifo(index: Index) -> bool:
@@ -42,6 +60,8 @@ def _why_it_ends(index: Index, job: Job) -> Reason | None:
         return Reason.HELD
     if place.line.parked:
         return place.line.parked
+    if place.line.backlog.holder is not job:
+        return None  # a claim, or for a required node
     order = index.state.queues[job.queue].spec.order
     if order == "fifo" and place.line.backlog.first() is not job:
         return Reason.TAKEN_OVER
@@ -54,43 +74,91 @@ def _why_it_fails(index: Index, job: Job, ledgers: Iterable[Ledger]) -> Reason |
         return None
     if reason := _why_it_ends(index, job):
         return reason
-    queue = index.state.queues[job.queue]
-    if reservation.start_by is None and bool(reservation.plan) != reserving.fits_limits_now(job, queue):
-        return Reason.WAITED_TOO_LONG
+    if reservation.start_by is None:
+        if bool(reservation.plan) != reserving.fits_limits_now(index.state, job, reservation.queue):
+            return Reason.WAITED_TOO_LONG
+    elif reservation.claim and any(count > job.shape.counts[name] for name, count in reservation.size.counts.items()):
+        return Reason.CANNOT_BE_KEPT
     kept = all(_is_kept(reservation, ledger) for ledger in ledgers if ledger in reservation.ledgers)
     return None if kept else Reason.CANNOT_BE_KEPT
 
 
+def _need(reservation: Reservation, ledger: Ledger) -> Ask:
+    job = reservation.job
+    if ledger is not reservation.queue.quota_as_limit:
+        return ask_for(reservation.ledgers[ledger])
+    return ask_for(0) if job.preemptible else job.shape.least.ask if job.elastic else reservation.size.ask
+
+
 def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
-    job, start = reservation.job, reservation.start
+    job, ask = reservation.job, _need(reservation, ledger)
     if isinstance(ledger, Node):
+        if ledger.required_by and not job.required_node:
+            return False
         if not all(may_use(job.shape.groups[group].constraint, ledger) for group in reservation.plan[ledger]):
             return False
-        ask = ask_for(reservation.ledgers[ledger])
-    else:
-        ask = job.shape.total
     if reservation.start_by is None:
         return ask.fits(ledger.size)
-    room = ledger.free + ledger.freed_for[reservation]
-    for other, vector in ledger.reserved.items():
-        if other.start <= start < other.end and binds(other, job, standing_of(job)):
-            room -= vector
-    if ask.fits(room):
+    if reservation.claim and not job.required_node and not any(one.job.required_node for one in ledger.reserved):
+        room = ledger.free + ledger.stopping - ledger.claimed + reservation.ledgers[ledger]
+        claims = (one for one in ledger.reserved if one.claim and one is not reservation)
+        if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, claims)):
+            return True
+    standing = standing_of(job)
+    return _fits_beside(reservation, ledger, [one for one in ledger.reserved if binds(one, job, standing)])
+
+
+def _runs_into(reservation: Reservation, later: Reservation | None) -> bool:
+    """Whether its holder would still be in the way at the start of a reservation that was placed over it."""
+    if later is None or later.start_by is None or reservation.start_by is None:
+        return False
+    if not reservation.start <= later.start < reservation.end and not (later.claim and reservation.claim):
+        return False
+    for ledger in later.ledgers:
+        if ledger in reservation.ledgers:
+            dated = [one for one in ledger.reserved if one is not later and one.start_by is not None]
+            all_claims = ledger.free + ledger.stopping - ledger.claimed + later.ledgers[ledger]
+            if later.claim and reservation.claim and not _need(later, ledger).fits(all_claims):
+                return True
+            if not _fits_beside(later, ledger, dated):
+                return True
+    return False
+
+
+def _fits_beside(reservation: Reservation, ledger: Ledger, others: list[Reservation]) -> bool:
+    start, ask = reservation.start, _need(reservation, ledger)
+    running = [one for one in others if one.start <= start < one.end]
+    room = ledger.free + ledger.freed_for[reservation] - sum([ledger.reserved[one] for one in running])
+    if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.freed_by(start), running)):
         return True
-    # A slow stop is no cause, and nor is a job that is still there only because one made it late.
-    late = (v for other, v in ledger.held.items() if other.attempt and other.attempt.promised_end <= start < other.end)
-    return ask.fits(room + sum(late))
+
+    def late_in(books: Ledger) -> int:
+        """A slow stop is no cause, and nor is a job that is still there only because one made it late."""
+        jobs = ((holding if isinstance(holding, Job) else holding.job, holding) for holding in books.held)
+        return sum([books.held[it] for job, it in jobs if job.attempt and job.attempt.promised_end <= start < it.end])
+
+    room += late_in(ledger)
+    return ask.fits(less_kept(ledger, reservation.queue, room, lambda q: q.freed_by(start) + late_in(q), running))
 
 
-def _replacement(index: Index, draft: Draft, job: Job, reason: Reason) -> facts.Reserve | facts.Unreserve:
-    if _why_it_ends(index, job) is None:
-        queue: Queue = index.state.queues[job.queue]
+def _replace(index: Index, draft: Draft, job: Job, reason: Reason, needed_by: Job | None = None) -> None:
+    """A claim is dropped, since its holder may be able to make room again."""
+    assert job.reservation
+    plan, queue = None, job.reservation.queue
+    if _why_it_ends(index, job) is None and not job.reservation.claim:
         plan = reserving.Search(index, draft, job, queue).earliest()
         if plan is None and has_waited_long_enough(index, job):
-            plan = reserving.open_ended(job, index.places[job].line.demand, queue)
-        if plan:
-            if reason is Reason.WAITED_TOO_LONG and plan.start_by is not None:
-                reason = Reason.EARLIER_START
-            return reserving.reserve(draft, job, plan, reason)
-        reason = Reason.CANNOT_BE_KEPT
-    return facts.Unreserve(reason=reason, job=job.name, uid=job.uid)
+            plan = reserving.open_ended(index.state, job, index.places[job].line.demand, queue)
+        if reason is Reason.WAITED_TOO_LONG and (plan is None or plan.start_by is not None):
+            reason = Reason.EARLIER_START if plan else Reason.CANNOT_BE_KEPT
+    if plan:
+        hold(index, draft, job, plan, reason)
+    else:
+        draft.change_reservation(job, unreserve(job, reason, needed_by))
+        index.refresh()
+
+
+def hold(index: Index, draft: Draft, job: Job, plan: reserving.Plan, reason: Reason) -> None:
+    draft.change_reservation(job, reserving.reserve(draft, job, plan, reason))
+    index.refresh()
+    give_way(index, draft, job, plan.passed)

@@ -1,146 +1,178 @@
-"""The room that one job may count on from a given start, beside the reservations that bind it."""
+"""The room that one job may count on if certain tasks are gone, beside the reservations that bind it.
 
-from bisect import bisect_left, bisect_right
-from heapq import heappop, heappush
-from itertools import accumulate
-from typing import NamedTuple
+It is the one view behind admission, growth, reservations and making room, which differ in what they take to be gone.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
 
 from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.binding import binds, less_kept, standing_of
+from moorage_engine.limiting import limits_of
 from moorage_engine.outranking import outranks
-from moorage_engine.state import Job, Reservation
-from moorage_engine.vectors import Vector, greatest, least
+from moorage_engine.profile import Profile
+from moorage_engine.quotas import Usage
+from moorage_engine.state import Job, Node, Queue, Reservation, State
+from moorage_engine.vectors import Ask, Vector, ask_for, greatest, least, where
+from moorage_schemas.reasons import Reason
 
+Passed = dict[Reservation, Reason]  # by which rule a job is not bound by each
 
-class Standing(NamedTuple):
-    """What a holder has to set against open-ended reservations. Lower is earlier."""
-
-    made: list[int]
-    promised: list[int] | None  # when it was given its `start_by`
-
-
-def standing_of(job: Job) -> Standing | None:
-    if job.reservation is None:
-        return None
-    announcement = job.reservation.announcement
-    return Standing(announcement.made, None if announcement.start_by is None else announcement.placed)
-
-
-def binds(reservation: Reservation, job: Job, standing: Standing | None) -> bool:
-    if reservation.job is job or outranks(job, reservation.job):
-        return False
-    if reservation.start_by is not None or standing is None:
-        return True
-    # An open-ended reservation does not bind an older holder, or each could wait for the other. Nor may it move onto
-    # room that was promised before it came there.
-    made, placed = reservation.announcement.made, reservation.announcement.placed
-    return made < standing.made and (standing.promised is None or placed < standing.promised)
+_AS_IT_IS = Usage()
 
 
 class Outlook:
-    """It holds only while the state does not change."""
+    """For a start at once, into room that is really free. It holds only while the state does not change."""
 
-    __slots__ = ("_profiles", "job", "last_check", "now", "released", "reserved", "standing", "start", "taking_over")
+    counts_on_stopping = False
+    yields_to_claims = False  # even to those of jobs that it outranks
+    taking_over: Job | None = None  # the holder whose reservation the job's would replace
+    start: int | None = None  # None: as soon as the room is there
+    usage = _AS_IT_IS
+    reserved = False  # whether any room looked at so far was lessened by a reservation
+    last_check = -1  # the latest start of such a reservation
+    by_time = False  # whether one of them could come or cease to matter as time passes
 
-    def __init__(self, job: Job, standing: Standing | None, now: int, taking_over: Job | None = None) -> None:
+    def __init__(self, state: State, job: Job, queue: Queue, ask: Ask) -> None:
+        self.state = state
         self.job = job
-        self.standing = standing
-        self.now = now
-        self.taking_over = taking_over  # the holder whose reservation the job's would replace
-        self.start: int | None = None  # None: at once, into room that is really free
-        self.released: dict[Ledger, Vector] = {}  # what is certain to be free by `start`
-        self.reserved = False  # whether any room looked at so far was lessened by a reservation
-        self.last_check = -1  # the latest start of such a reservation
-        self._profiles: dict[Ledger, _Profile] = {}
+        self.queue = queue
+        self.ask = ask  # of all that it is to get
+        self.standing = standing_of(job)
+        self.end = min(state.time + job.time_limit, NEVER)
+        self.released: dict[Ledger, Vector] = {}  # what is taken to be gone by its start
+        self._profiles: dict[Ledger, Profile] = {}
 
-    def room(self, ledger: Ledger) -> Vector:
-        """What stays free for as long as the job would run."""
-        room = ledger.free + self.released.get(ledger, 0) if self.released else ledger.free
+    def on(self, node: Node) -> Vector:
+        """What stays free on the node for as long as the job would run."""
+        if node.required_by and not self.job.required_node:
+            self.reserved = True
+            return 0
+        room = node.free + self._freed(node) if self.released or self.counts_on_stopping else node.free
+        return self._beside_reservations(node, room) if node.reserved else room
+
+    def under(self, limit: Ledger) -> Vector:
+        room = limit.free + self._freed(limit)
+        return self._beside_reservations(limit, room) if limit.reserved else self._less_kept(limit, room, ())
+
+    def shortages(self, needs: Iterable[tuple[Ledger, Ask]]) -> Iterable[tuple[Ledger, int]]:
+        """Each limit that is in the way, with the resources that it lacks."""
+        for limit, ask in needs:
+            if lacking := ask.lacking(self.under(limit)):
+                yield limit, lacking
+        quota = self.queue.quota_as_limit
+        if quota and quota.reserved and (lacking := self.ask.lacking(self._beside_those_who_cannot_borrow(quota))):
+            yield quota, lacking
+
+    def is_bound_by(self, reservation: Reservation) -> bool:
+        if reservation.claim and self.yields_to_claims:
+            return reservation.job is not self.job
+        return binds(reservation, self.job, self.standing) and not self._outranks(reservation)
+
+    def passed(self, nodes: Iterable[Node]) -> Passed:
+        """The reservations that the job may overrun, on these nodes and under its limits."""
+        passed: Passed = {}
+        for ledger in (*nodes, *limits_of(self.state, self.job, self.queue), self.queue.quota_as_limit):
+            for reservation in ledger.reserved if ledger else ():
+                holder = reservation.job
+                if holder is self.job or holder is self.taking_over or self.is_bound_by(reservation):
+                    continue
+                if rule := Reason.REQUIRED_NODE if self.job.required_node else self._outranks(reservation):
+                    passed[reservation] = rule
+        return passed
+
+    def more_by(self, ledger: Ledger, time: int) -> Vector:
+        """What is gone at a reservation's start, beyond what time limits guarantee."""
+        return 0
+
+    def freed_by(self, time: int) -> Callable[[Queue], Vector]:
+        return lambda queue: queue.freed_by(time) + self.more_by(queue, time)
+
+    def meets_keep(self, ledger: Ledger) -> bool:
+        return isinstance(ledger, Queue) and bool(ledger.keepers)
+
+    def _outranks(self, reservation: Reservation) -> Reason | None:
         own = self.job.reservation
-        if not ledger.reserved or (len(ledger.reserved) == 1 and own in ledger.reserved):
-            return room
-        profile = self._profiles.get(ledger) or self._profiles.setdefault(ledger, _Profile(ledger, self))
-        end = min((self.now if self.start is None else self.start) + self.job.time_limit, NEVER)
-        bound = self._until(end, profile, room)
-        if self.start is None and own in ledger.reserved and 0 <= own.start <= self.now:
+        more = self.ask.vector - (own.size.ask.vector if own and own.claim else 0)
+        return outranks(self.job, self.queue, more, reservation, self.usage)
+
+    def _freed(self, ledger: Ledger) -> Vector:
+        return self.released.get(ledger, 0) + (ledger.stopping if self.counts_on_stopping else 0)
+
+    def _once_stopped(self, ledger: Ledger) -> Vector:
+        return self.released.get(ledger, 0) + ledger.stopping
+
+    def _less_kept(self, ledger: Ledger, room: Vector, running: Iterable[Reservation]) -> Vector:
+        return less_kept(ledger, self.queue, room, self._freed, running) if self.state.cluster.keepers else room
+
+    def _beside_reservations(self, ledger: Ledger, room: Vector) -> Vector:
+        own = self.job.reservation
+        if len(ledger.reserved) == 1 and own in ledger.reserved:
+            return self._less_kept(ledger, room, ())
+        profile = self._profiles.get(ledger) or self._profiles.setdefault(ledger, Profile(ledger, self))
+        if not profile.claims:
+            bound = self._until(self.end, ledger, profile, room)
+        elif self.start is not None:  # A claim is lent to nobody, however soon they would end.
+            bound = self._until(max(self.end, profile.claims[-1].start + 1), ledger, profile, room)
+        else:
+            self.reserved = True
+            cleared = ledger.free + self._once_stopped(ledger) - profile.open_ended - profile.claimed
+            cleared = less_kept(ledger, self.queue, cleared, self._once_stopped, (*profile.open, *profile.claims))
+            bound = least(self._until(self.end, ledger, profile, room), cleared)
+        if own and self._is_late() and own in ledger.reserved:
             # A holder that a slow stop has made late would run into later reservations, and must still go first. That
             # covers only what it reserved: beyond it, it would break their promises for no reason.
-            return greatest(bound, least(self._until(own.start + 1, profile, room), ledger.reserved[own]))
+            return greatest(bound, least(self._until(own.start + 1, ledger, profile, room), ledger.reserved[own]))
         return bound
 
-    def _until(self, end: int, profile: "_Profile", room: Vector) -> Vector:
+    def _is_late(self) -> bool:
+        own = self.job.reservation
+        return self.start is None and own is not None and 0 <= own.start <= self.state.time
+
+    def _until(self, end: int, ledger: Ledger, profile: Profile, room: Vector) -> Vector:
         """Room only shrinks where a reservation starts, so those are the only later times to check."""
-        first = 0 if self.start is None else bisect_left(profile.starts, self.start)
+        start, taken, first = self.start, profile.open_ended, 0
+        if start is not None and (first := bisect_left(profile.starts, start)):
+            taken += profile.running_at(start)
+        room -= taken
+        if self.state.cluster.keepers:
+            begun = [one for stop, _, one in profile.dated[:first] if start is not None and start < stop]
+            room = self._less_kept(ledger, room, (*profile.open, *begun))
         last = bisect_left(profile.starts, end)
-        taken = profile.open_ended + (profile.running_at(self.start) if self.start is not None and first else 0)
+        self.by_time = self.by_time or last < len(profile.starts)
         if first == last:
             self.reserved = self.reserved or bool(taken)
-            return room - taken
+            return room
         self.reserved = True
         self.last_check = max(self.last_check, profile.starts[last - 1])
-        return least(room - taken, profile.least_left(first, last))
+        return least(room, profile.least_left(first, last))
 
-
-class _Profile:
-    """The reservations on one ledger that bind one job, in order of time."""
-
-    __slots__ = ("_binding", "_left", "_sums", "_window", "open_ended", "starts")
-
-    def __init__(self, ledger: Ledger, outlook: Outlook) -> None:
-        self.open_ended: Vector = 0
-        self.starts: list[int] = []
-        self._left: list[Vector] = []  # at each of those starts, beside all that would be running then
-        self._binding: list[tuple[int, Vector]] = []  # the end and the amount of each
-        self._sums: tuple[list[Vector], list[int], list[Vector]] | None = None
-        self._window: tuple[int, list[Vector], int, Vector | None] = (0, [], 0, None)
-        dated: list[tuple[int, bool, int, Reservation]] = []
-        exempt: list[Reservation] = []
-        for reservation, vector in ledger.reserved.items():
-            if reservation.job is outlook.job or reservation.job is outlook.taking_over:
+    def _beside_those_who_cannot_borrow(self, quota: Ledger) -> Vector:
+        """The quota bounds other tasks only where a job that is not preemptible has reserved some of it."""
+        room = plenty = self.state.lanes.plenty
+        own = self.job.reservation
+        start, end = self.start or 0, own.start + 1 if own and self._is_late() else self.end
+        others = {one: held for one, held in quota.reserved.items() if one.job not in (self.job, self.taking_over)}
+        for reservation, vector in others.items():
+            if reservation.job.preemptible or not self.is_bound_by(reservation) or reservation.end <= start:
                 continue
-            bound = binds(reservation, outlook.job, outlook.standing)
-            if reservation.start_by is not None:
-                dated.append((reservation.start, bound, reservation.job.uid, reservation))
-            elif bound:
-                self.open_ended += vector
+            if reservation.start_by is None:
+                time, freed = -1, self._freed(quota)
+            elif reservation.start < end or (reservation.claim and not self._is_late()):
+                time = reservation.start
+                freed = quota.freed_for[reservation] + self.more_by(quota, time)
             else:
-                exempt.append(reservation)
-        running: list[tuple[int, Vector]] = []
-        taken = self.open_ended
-        for start, bound, _, reservation in sorted(dated):
-            while running and running[0][0] <= start:
-                taken -= heappop(running)[1]
-            span = (reservation.end, ledger.reserved[reservation])
-            heappush(running, span)
-            taken += span[1]
-            if bound:
-                left = ledger.free + ledger.freed_for[reservation] - taken
-                for other in exempt:  # What does not bind the job may still bind this holder.
-                    if binds(other, reservation.job, standing_of(reservation.job)):
-                        left -= ledger.reserved[other]
-                self.starts.append(start)
-                self._left.append(left)
-                self._binding.append(span)
+                continue
+            if time < start and self.start is not None and reservation.start_by is not None:
+                continue  # it will have started, and from then on the quota may be passed
+            self.reserved, self.last_check = True, max(self.last_check, -1 if reservation.claim else time)
+            taken = sum([held for one, held in others.items() if one.start <= time < one.end])
+            room = least(room, where(ask_for(vector).lanes, quota.free + freed - taken, plenty))
+        return room
 
-    def running_at(self, time: int) -> Vector:
-        """The sum of those that have started before this time, and not ended."""
-        if self._sums is None:
-            by_end = sorted(self._binding)
-            started, ended = ([0, *accumulate(vector for _, vector in spans)] for spans in (self._binding, by_end))
-            self._sums = started, [end for end, _ in by_end], ended
-        started, ends, ended = self._sums
-        return started[bisect_left(self.starts, time)] - ended[bisect_right(ends, time)]
 
-    def least_left(self, first: int, last: int) -> Vector:
-        """The least of `_left[first:last]`. A search slides this window forward, at a constant cost for each move.
-
-        The window is kept as a head, with the least from each place to the head's end, and the least of its tail.
-        """
-        if last - first == 1:
-            return self._left[first]
-        head_start, head, end, tail = self._window
-        if not head_start <= first < head_start + len(head) or last < end:
-            head_start, head, end, tail = first, [*accumulate(self._left[first:last][::-1], least)][::-1], last, None
-        for left in self._left[end:last]:
-            tail = left if tail is None else least(tail, left)
-        self._window = head_start, head, last, tail
-        return head[first - head_start] if tail is None else least(head[first - head_start], tail)
+def limit_in_the_way(outlook: Outlook, needs: list[tuple[Ledger, Ask]]) -> Ledger | None:
+    quota = outlook.queue.quota_as_limit
+    if not needs and not (quota and quota.reserved):
+        return None
+    return next((limit for limit, _ in outlook.shortages(needs)), None)

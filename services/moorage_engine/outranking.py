@@ -1,7 +1,22 @@
 """Who outranks whom."""
 
-from moorage_engine.state import Job
+from moorage_engine.quotas import Usage, borrows, entitles, sides
+from moorage_engine.state import Job, Queue, Reservation
+from moorage_engine.vectors import Vector
+from moorage_schemas.reasons import Reason
 
 
-def outranks(job: Job, other: Job) -> bool:
-    return job.queue == other.queue and job.priority > other.priority
+def outranks(job: Job, queue: Queue, more: Vector, reservation: Reservation, usage: Usage) -> Reason | None:
+    """The rule by which a job that is to get `more` outranks the holder. `victims` has the same for running jobs."""
+    holder, ask = reservation.job, job.shape.least.ask
+    if job.required_node or holder.required_node:
+        return None if holder.required_node else Reason.REQUIRED_NODE
+    if queue is reservation.queue:
+        passes_on_its_loss = job.displaced and not entitles(queue, ask, usage.of(queue) + more)
+        return Reason.HIGHER_PRIORITY if job.priority > holder.priority and not passes_on_its_loss else None
+    side, other_side = sides(queue, reservation.queue)
+    if not side.named or not entitles(side, ask, usage.of(side) + more):
+        return None
+    held = reservation.size.ask
+    is_borrower = borrows(reservation.queue, other_side, held, usage, 0 if reservation.claim else held.vector)
+    return Reason.RECLAIM if is_borrower else None

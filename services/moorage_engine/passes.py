@@ -1,72 +1,109 @@
-"""The pass over the waiting jobs, repeated until it decides nothing."""
+"""The pass, repeated until it decides nothing: jobs with a required node, the other waiting jobs, and then growth."""
 
-from moorage_engine import admission, facts, reserving
-from moorage_engine.draft import Draft
+from heapq import heappop
+
+from moorage_engine import evicting, reserving, starts
+from moorage_engine.admission import Start
+from moorage_engine.draft import Draft, unreserve
+from moorage_engine.growth import grow
 from moorage_engine.index import Index
-from moorage_engine.keeping import review_reservations
-from moorage_engine.offers import Offer, Turn
+from moorage_engine.keeping import give_way, hold, review_reservations
+from moorage_engine.making_room import Clearance
+from moorage_engine.offers import Offer, offer_or_sleep, to_start_or_reserve
 from moorage_engine.queue_order import in_queue_order
-from moorage_engine.state import Job
-from moorage_engine.waking import wake_for_gains
+from moorage_engine.quotas import Usage
+from moorage_engine.state import Job, order_of
+from moorage_engine.turns import Turn
+from moorage_engine.waking import wake_for_changes
 from moorage_schemas.reasons import Reason
+
+_AS_IT_IS = Usage()
 
 
 def make_passes(index: Index, draft: Draft, budget: int) -> bool:
-    """Returns whether the budget of decisions was spent, so that work may be left for the next step."""
+    """Returns whether work may be left for the next step, as when the budget of decisions was spent."""
     while True:
         if index.suspects or index.awake:
             review_reservations(index, draft)
         if budget <= 0:
             return True
-        if index.gains:
-            wake_for_gains(index)
-        spent = _one_pass(index, draft, budget) if index.awake else 0
+        if index.changed:
+            wake_for_changes(index)
+        spent = _next_with_a_required_node(index, draft, budget) if index.pinned else 0
+        if not spent and index.awake:
+            spent = _in_queue_order(index, draft, budget)
+        if not spent and index.eager:
+            spent = grow(index, draft, budget)
         if not spent:
             return False
         budget -= spent
 
 
-def _one_pass(index: Index, draft: Draft, budget: int) -> int:
-    state = index.state
-    turns: dict[str, Turn] = {}
+def _next_with_a_required_node(index: Index, draft: Draft, budget: int) -> int:
+    while index.pinned:
+        order, job = index.pinned[0]
+        place = index.places.get(job)
+        if place and not place.line.parked and order == order_of(job) and job not in index.watches:
+            offer = offer_or_sleep(index, draft, job, index.state.queues[job.queue])
+            if isinstance(offer, Offer):
+                return _take(index, draft, offer, budget)
+        heappop(index.pinned)
+    return 0
+
+
+def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
+    state, turns = index.state, {}
     for backlog in list(index.awake):
         if backlog.fronts:
-            turns[backlog.name] = Turn(index, draft, backlog, state.queues[backlog.name])
+            queue = state.queues[backlog.name]
+            turns[queue] = Turn(index, draft, backlog, queue).offers()
         else:
             del index.awake[backlog]
-    if not turns:
-        return 0
     spent = 0
-    for offer in in_queue_order({state.queues[name]: turn.offers() for name, turn in turns.items()}, state.total):
+    for offer in in_queue_order(turns, state.total, _AS_IT_IS) if turns else ():
+        job = offer.job
         if offer.made_at != draft.version:
-            fresh = turns[offer.job.queue].consider(offer.job)
-            if not isinstance(fresh, Offer):
+            if index.places[job].line.parked:
+                continue
+            if not isinstance(fresh := to_start_or_reserve(index, draft, job, state.queues[job.queue]), Offer):
                 continue
             offer = fresh
-        moves = offer.job.reservation is not None and isinstance(offer.what, reserving.Plan)
-        _take(index, draft, offer)
-        index.refresh()
-        spent += 1
+        moves = job.reservation is not None and isinstance(offer.what, reserving.Plan)
+        spent += _take(index, draft, offer, budget - spent)
         if moves:
             spent += _close_up(index, draft, budget - spent)
-        # Once a reservation has given room back, jobs that were passed over may come first again.
+        # Once room has been given back, jobs that were passed over may come first again.
         if spent >= budget or moves or index.gains:
             break
+        wake_for_changes(index)
     return spent
 
 
-def _take(index: Index, draft: Draft, offer: Offer) -> None:
-    job, backlog = offer.job, index.backlogs[offer.job.queue]
-    if not isinstance(offer.what, reserving.Plan):
-        draft.announce(admission.admit(index.state, job, offer.what, _reason_to_admit(draft, job, backlog.first())))
-        return
-    if job.reservation:
-        reason = Reason.EARLIER_START
+def _take(index: Index, draft: Draft, offer: Offer, budget: int) -> int:
+    """Returns how much of the budget it spent."""
+    job, what, state = offer.job, offer.what, index.state
+    backlog = index.places[job].line.backlog
+    if isinstance(what, Start):
+        passed = what.outlook.passed([node for counts in what.placement.values() for node in counts])
+        start_by = job.reservation.start_by if job.reservation else None
+        late_since = start_by if start_by is not None and start_by < state.time else None
+        reason = _reason_to_admit(draft, job, backlog.first())
+        draft.start(job, starts.admit(state, job, what.placement, reason, late_since))
+        index.refresh()
+        if passed:
+            give_way(index, draft, job, passed)
+    elif isinstance(what, Clearance):
+        if evicting.must_wait(draft, what):
+            return budget
+        evicting.carry_out(index, draft, job, what)
+        index.refresh()
+        give_way(index, draft, job, what.passed)
+        return 1 + len(what.victims)
     else:
-        reason = Reason.WAITED_TOO_LONG if offer.what.start_by is None else Reason.FIRST_IN_QUEUE
-        if holder := backlog.holder:
-            draft.change_reservation(holder, facts.Unreserve(reason=Reason.TAKEN_OVER, job=holder.name, uid=holder.uid))
-    draft.change_reservation(job, reserving.reserve(draft, job, offer.what, reason))
+        if job.reservation is None and (holder := backlog.holder):
+            draft.change_reservation(holder, unreserve(holder, Reason.TAKEN_OVER, job))
+        hold(index, draft, job, what, _reason_to_reserve(job, what))
+    return 1
 
 
 def _close_up(index: Index, draft: Draft, budget: int) -> int:
@@ -76,17 +113,25 @@ def _close_up(index: Index, draft: Draft, budget: int) -> int:
     for start, _, job in sorted(entry for entry in dated if entry[0] > state.time):
         if moved >= budget:
             break
-        wake_for_gains(index)
-        if job in index.backlogs[job.queue].watches:
+        wake_for_changes(index)
+        own = job.reservation
+        if job in index.watches or own is None or own.claim or own.start != start:
             continue
-        if plan := reserving.Search(index, draft, job, state.queues[job.queue]).earliest(before=start):
-            draft.change_reservation(job, reserving.reserve(draft, job, plan, Reason.EARLIER_START))
-            index.refresh()
+        if plan := reserving.Search(index, draft, job, own.queue).earliest(before=start):
+            hold(index, draft, job, plan, Reason.EARLIER_START)
             moved += 1
     return moved
 
 
 def _reason_to_admit(draft: Draft, job: Job, first: Job | None) -> Reason:
-    if draft.announced_for(job):
-        return Reason.RESERVATION_MET
-    return Reason.FITS if job is first else Reason.BACKFILL
+    if reservation := draft.announced_for(job):
+        return Reason.CLAIM_MET if reservation.claim else Reason.RESERVATION_MET
+    return Reason.FITS if job is first or job.required_node else Reason.BACKFILL
+
+
+def _reason_to_reserve(job: Job, plan: reserving.Plan) -> Reason:
+    if job.reservation:
+        return Reason.EARLIER_START
+    if job.required_node:
+        return Reason.REQUIRED_NODE
+    return Reason.WAITED_TOO_LONG if plan.start_by is None else Reason.FIRST_IN_QUEUE

@@ -6,8 +6,8 @@ A job is never refused for what the cluster lacks at the moment, since the topic
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from moorage_engine import facts
-from moorage_engine.state import Phase, State
+from moorage_engine import facts, sizes
+from moorage_engine.state import Job, Phase, State
 from moorage_engine.vectors import CORE
 from moorage_schemas import limits
 from moorage_schemas.reasons import Reason
@@ -39,7 +39,23 @@ def _job(state: State, event: facts.JobUpdated | facts.JobCancelled) -> Refusal 
         return Refusal(Reason.UNKNOWN_JOB, f'the name "{event.job}" now belongs to uid {job.uid}, not {event.uid}')
     if isinstance(event, facts.JobUpdated) and event.held is not None and job.phase is not Phase.WAITING:
         return Refusal(Reason.NOT_WAITING, f'"{job.name}" is {job.phase}; only a waiting job can be held or released')
-    return None
+    return _new_counts(job, event.counts) if isinstance(event, facts.JobUpdated) and event.counts else None
+
+
+def _new_counts(job: Job, counts: dict[str, int]) -> Refusal | None:
+    groups = job.shape.groups
+    if not job.elastic and job.phase is not Phase.WAITING:
+        return Refusal(Reason.NOT_ELASTIC, f'"{job.name}" is {job.phase} and not elastic, so it keeps its size')
+    for name, count in counts.items():
+        if name not in groups:
+            return Refusal(Reason.INVALID_VALUE, f'"{job.name}" has no group "{name}", only {", ".join(groups)}')
+        if count < (least := groups[name].min_count):
+            return Refusal(Reason.INVALID_VALUE, f'the count {count} is below the min_count {least} of "{name}"')
+    resized = [
+        facts.Group(name, group.resources, counts.get(name, group.count), {}, [], run)
+        for (name, group), run in zip(groups.items(), job.runs, strict=True)
+    ]
+    return Refusal(Reason.TOO_LARGE, excess) if (excess := sizes.excess_of(resized, "")) else None
 
 
 def _new_node(state: State, event: facts.NodeSet) -> Refusal | None:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger
-from moorage_engine.shapes import Group, Shape, Shapes
-from moorage_engine.vectors import Lanes, Vector
+from moorage_engine.shapes import Group, Shape, Shapes, Size
+from moorage_engine.vectors import Lanes, LaneSet, Vector
 from moorage_schemas import limits
 
 DEFAULT_QUEUE = "default"
@@ -35,7 +35,7 @@ LIFE_CYCLE = {
 
 
 class Node(Ledger):
-    __slots__ = ("cordon", "devices", "lapsed", "name", "number", "ports", "present", "spec", "tasks")
+    __slots__ = ("cordon", "devices", "lapsed", "name", "number", "ports", "present", "required_by", "spec", "tasks")
 
     def __init__(self, spec: facts.NodeSet) -> None:
         super().__init__()
@@ -48,12 +48,16 @@ class Node(Ledger):
         self.tasks: dict[int, Task] = {}
         self.devices: set[int] = set()  # the GPUs in use
         self.ports: set[int] = set()  # of the jobs that it leads
+        self.required_by = 0  # how many jobs that require it have reserved it
 
 
 class Queue(Ledger):
     """Its ledger is its limit, and counts the queues below it too."""
 
-    __slots__ = ("children", "limits", "name", "parent", "path", "spec")
+    __slots__ = (
+        *("children", "keep", "keepers", "limits", "name", "named", "owed", "parent", "path", "quota"),
+        *("quota_as_limit", "spec", "user_limited", "users"),
+    )
 
     def __init__(self, spec: facts.QueueSet) -> None:
         super().__init__()
@@ -62,7 +66,20 @@ class Queue(Ledger):
         self.parent: Queue | None = None
         self.children: dict[str, Queue] = {}
         self.path: tuple[Queue, ...] = (self,)  # itself, then its ancestors
-        self.limits: tuple[Queue, ...] = ()  # those of the path that have a limit
+        self.limits: tuple[Queue, ...] = ()  # those of the path that have a limit, then the cluster if anything is kept
+        self.quota: facts.Amounts = {}  # with the children's sum for what it does not name itself
+        self.named: LaneSet = 0  # by that quota
+        self.owed: Vector = 0  # that quota, and unlimited in what it does not name; zero if it names nothing
+        self.quota_as_limit: Ledger | None = None  # for jobs that are not preemptible
+        self.keep: Vector = 0
+        self.keepers: dict[Queue, None] = {}  # the children that keep something, or have a queue below them that does
+        self.users: dict[str | None, Ledger] = {}  # under its user limit; an empty one means the same as none
+        self.user_limited: tuple[Queue, ...] = ()  # those of the path that have a user limit
+
+    @property
+    def committed(self) -> Vector:
+        """The usage that decides entitlement and shares: without stopping tasks, and with claims."""
+        return self.size - self.free - self.stopping + self.claimed
 
     def subtree(self) -> list[Queue]:
         """Parents before their children."""
@@ -81,6 +98,18 @@ class Task:
     node: Node
     devices: list[int] | None
     started: bool = False
+    leaving: Leaving | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Leaving:
+    """The tasks that one shrink told to stop. They hold their room apart from the job's, since they end sooner."""
+
+    job: Job
+    uid: int  # unlike that of any job
+    end: int
+    killed_at: int
+    nodes: dict[Node, None] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -95,10 +124,17 @@ class Attempt:
     deadline: int
     promised_end: int  # the deadline that it would have had, had no slow stop delayed its start
     unstarted: int
+    admitted_tasks: range  # the ids; later ones come from growth
+    books: tuple[Ledger, ...]  # where its tasks count, beside their nodes
+    counts: dict[str, int]  # as last announced
+    live: dict[str, int]  # the tasks of each group that have neither ended nor been taken by a shrink
+    resized: int
+    grows_from: int = 0  # the end of a back-off
+    succeeded: bool = False  # whether any task has
     tasks: dict[int, Task] = field(default_factory=dict)
-    nodes: dict[Node, None] = field(default_factory=dict)  # those on which it still has tasks
-    stop: facts.Stop | None = None
-    killed_at: int = NEVER
+    nodes: dict[Node, None] = field(default_factory=dict)  # those on which it has live tasks
+    leaving: dict[Leaving, None] = field(default_factory=dict)
+    stop: facts.Stop | facts.Preempt | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -106,12 +142,16 @@ class Reservation:
     """It counts as a job that runs from `start` until `end`: for ever, where a time is missing."""
 
     job: Job
+    queue: Queue
     announcement: facts.Reserve
+    size: Size
+    claim: bool
     start_by: int | None
     start: int
     end: int
     plan: dict[Node, dict[str, int]]  # the tasks of each group
     ledgers: dict[Ledger, Vector]
+    claimed: dict[Ledger, Vector]  # a claim also counts as usage, in queues with or without a limit
 
 
 @dataclass(slots=True, eq=False)
@@ -127,20 +167,37 @@ class Job:
     time_limit: int  # NEVER if it has none
     grace: int
     retries: int
+    elastic: bool
+    preemptible: bool
+    required_node: str | None
     submitted: int
     waiting_since: int  # in the future while it backs off
     phase: Phase = Phase.WAITING
     cancelled: bool = False
+    displaced: bool = False  # it has lost its room or its claim to a reclaim, and has not started since
     attempts: int = 0
     failures: int = 0
     back_offs: int = 0
     attempt: Attempt | None = None
     end: int = NEVER  # by when its tasks are certain to have been told to stop, or to have been killed
+    killed_at: int = NEVER
     reservation: Reservation | None = None
+
+    @property
+    def runs_on(self) -> bool:
+        return self.phase is Phase.STARTING or self.phase is Phase.RUNNING
 
     def enter(self, phase: Phase) -> None:
         assert phase in LIFE_CYCLE[self.phase], f"{self.name} cannot go from {self.phase} to {phase}"
         self.phase = phase
+
+
+Holding = Job | Leaving
+
+
+def order_of(job: Job) -> int:
+    """Inside a queue, and among jobs with a required node: higher priority first, then earlier submission."""
+    return job.uid - (job.priority << 64)
 
 
 class FinishedJob(NamedTuple):
@@ -169,11 +226,13 @@ class Changes:
     """What `apply` has touched since the indexes last looked. Dicts serve as sets with a fixed order."""
 
     jobs: dict[Job, None] = field(default_factory=dict)
+    leaving: dict[Leaving, None] = field(default_factory=dict)
     nodes: dict[Node, None] = field(default_factory=dict)  # described anew, cordoned, uncordoned or removed
     queues: dict[str, None] = field(default_factory=dict)
     losses: dict[Ledger, None] = field(default_factory=dict)  # these may have less room, now or later
     gains: dict[Ledger, None] = field(default_factory=dict)  # and these more
     policy: bool = False
+    quotas: bool = False  # or what is kept; either can bear on the jobs of any queue
     resources: bool = False  # a resource got a lane
 
 
@@ -191,9 +250,11 @@ class State:
         self.total: Vector = 0  # the size of all nodes
         self.nodes: dict[str, Node] = {}
         self.absent_nodes: OrderedDict[str, Node] = OrderedDict()
-        default = Queue(facts.QueueSet(queue=DEFAULT_QUEUE, limit={}, weight=1000, order="backfill"))
-        default.resize(self.lanes.limit({}))
-        self.queues = {DEFAULT_QUEUE: default}
+        self.queues = {DEFAULT_QUEUE: self._plain_queue(DEFAULT_QUEUE)}
+        # Above the top queues. Nodes already bound usage, so it counts only while something is kept, and only that.
+        self.cluster = self._plain_queue("")
+        self.in_quotas: Counter[str] = Counter()  # how many queues name each resource
+        self.in_keeps: Counter[str] = Counter()
         self.jobs: dict[str, Job] = {}
         self.jobs_by_queue: Counter[str] = Counter()
         self.tasks: dict[int, Task] = {}
@@ -202,6 +263,18 @@ class State:
         self.ids: set[str] = set()
         self.ids_by_age: deque[str] = deque()
         self.changes = Changes()
+
+    def _plain_queue(self, name: str) -> Queue:
+        queue = Queue(facts.QueueSet(queue=name, limit={}, weight=1000, order="backfill"))
+        queue.resize(self.lanes.plenty)
+        return queue
+
+    def user_ledgers(self, queue: Queue, user: str | None) -> tuple[Ledger, ...]:
+        for above in queue.user_limited:
+            if user not in above.users:
+                above.users[user] = Ledger()
+                above.users[user].resize(self.lanes.limit(above.spec.user_limit))
+        return tuple([above.users[user] for above in queue.user_limited])
 
     def find(self, name: str) -> Job | FinishedJob | None:
         """The job that has this name, or else the last that had it."""

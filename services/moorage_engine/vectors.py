@@ -5,12 +5,13 @@ Resource number i has the lane of bits from `i * WIDTH`, and the vector is the s
 and a mask. A lane may be negative, as on a node that shrank under its tasks. Only this module knows the packing.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from moorage_schemas import limits
 
 Vector = int
+LaneSet = int  # the top bit of each lane in it
 
 WIDTH = 96
 UNLIMITED = 1 << (WIDTH - 3)  # above any sum that the limits allow, and far from the lane's top bit
@@ -54,6 +55,17 @@ def greatest(one: Vector, other: Vector) -> Vector:
     return one + other - least(one, other)
 
 
+def where(lanes: LaneSet, inside: Vector, outside: Vector) -> Vector:
+    """`inside` in these lanes, and `outside` in the others."""
+    tops = _TOPS[max(lanes.bit_length(), inside.bit_length(), outside.bit_length()) // WIDTH + 1]
+    bits = (lanes << 1) - (lanes >> WIDTH - 1)
+    return ((inside + tops) & bits | (outside + tops) & ~bits) - tops
+
+
+def amount_in(vector: Vector, lane: int) -> int:
+    return (vector + _TOPS[lane + 1] >> lane * WIDTH & _LANE) - _TOP
+
+
 def core_of(room: Vector) -> Vector:
     """The core lanes, none below zero. As plain ints, these sort by GPUs, then CPUs, then memory."""
     if (room + _CORE_TOPS) & _CORE_TOPS != _CORE_TOPS:
@@ -64,7 +76,7 @@ def core_of(room: Vector) -> Vector:
 class Ask:
     """A vector that is to be fitted into room. What it does not ask for plays no part, even if that is overdrawn."""
 
-    __slots__ = ("_amounts", "_guard", "_offset", "_tops", "core", "others", "vector")
+    __slots__ = ("_amounts", "_offset", "_tops", "core", "lanes", "others", "vector")
 
     def __init__(self, vector: Vector) -> None:
         self.vector = vector
@@ -73,15 +85,22 @@ class Ask:
         # The least amount of each resource outside the core lanes that it asks for.
         self.others = sum(1 << shift for shift, _ in self._amounts) & ~_CORE_MASK
         self._tops = _TOPS[_lanes_in(vector)]
-        self._guard = sum(_TOP << shift for shift, _ in self._amounts)
+        self.lanes: LaneSet = sum(_TOP << shift for shift, _ in self._amounts)
         self._offset = self._tops - vector
 
     def fits(self, room: Vector) -> bool:
-        return (room + self._offset) & self._guard == self._guard
+        return (room + self._offset) & self.lanes == self.lanes
+
+    def lacking(self, room: Vector) -> LaneSet:
+        return self.lanes & ~(room + self._offset)
+
+    def is_overdrawn(self, room: Vector) -> bool:
+        """Whether the room is below zero in anything that it asks for."""
+        return (room + self._tops) & self.lanes != self.lanes
 
     def times(self, room: Vector, most: int) -> int:
         """How often it fits, up to `most`."""
-        if (room + self._offset) & self._guard != self._guard:
+        if (room + self._offset) & self.lanes != self.lanes:
             return 0
         if most > 1:
             raised = room + self._tops
@@ -99,7 +118,7 @@ class Ask:
 
     def next_core(self, core: Vector) -> Vector:
         """`core` if it has enough in the core lanes. Else a greater one, such that nothing in between has enough."""
-        end = (self._guard & _CORE_TOPS & ~(core + self._offset)).bit_length()
+        end = (self.lanes & _CORE_TOPS & ~(core + self._offset)).bit_length()
         return core >> end << end | self.core & (1 << end) - 1
 
 
@@ -111,11 +130,12 @@ def ask_for(vector: Vector) -> Ask:
 class Lanes:
     """Which resource has which lane. Only nodes add names, so that no submitter can use them up."""
 
-    __slots__ = ("_numbers", "names")
+    __slots__ = ("_numbers", "names", "plenty")
 
     def __init__(self) -> None:
         self.names = list(CORE)
         self._numbers = {name: lane for lane, name in enumerate(CORE)}
+        self.plenty = self.limit({})
 
     def unknown(self, amounts: Mapping[str, int]) -> list[str]:
         return [name for name, amount in amounts.items() if amount and name not in self._numbers]
@@ -123,6 +143,7 @@ class Lanes:
     def add(self, name: str) -> None:
         self._numbers[name] = len(self.names)
         self.names.append(name)
+        self.plenty = self.limit({})
 
     def vector(self, amounts: Mapping[str, int], slots: int = 0) -> Vector:
         return slots + sum(amount << self._numbers[name] * WIDTH for name, amount in amounts.items() if amount)
@@ -130,6 +151,16 @@ class Lanes:
     def limit(self, amounts: Mapping[str, int]) -> Vector:
         """A resource that is not named is unlimited."""
         return self.vector({name: amounts.get(name, UNLIMITED) for name in self.names})
+
+    def number(self, name: str) -> int:
+        return self._numbers[name]
+
+    def set_of(self, names: Iterable[str]) -> LaneSet:
+        return sum(_TOP << self._numbers[name] * WIDTH for name in names if name in self._numbers)
+
+    def known(self, amounts: Mapping[str, int]) -> Vector:
+        """Without the resources that no node has declared."""
+        return self.vector({name: amount for name, amount in amounts.items() if name in self._numbers})
 
     def amounts(self, vector: Vector) -> dict[str, int]:
         return {self.names[lane]: amount for lane, amount in amounts_in(vector) if lane}

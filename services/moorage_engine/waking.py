@@ -1,50 +1,117 @@
-"""Who may be helped by room that was gained."""
+"""Where what has failed lies down, and who may be helped by what has changed."""
+
+from collections.abc import Iterable
 
 from moorage_engine import placement
+from moorage_engine.admission import Obstacle
 from moorage_engine.index import Index
-from moorage_engine.index.backlog import Demand
+from moorage_engine.index.demand import Demand
 from moorage_engine.index.pools import Pool
-from moorage_engine.index.sleep import Watch
-from moorage_engine.state import Node, Queue
+from moorage_engine.index.sleep import Sleeper, Sleepers, Watch, lie_down
+from moorage_engine.quotas import entitles, share
+from moorage_engine.state import Job, Node, Queue
 from moorage_engine.vectors import Ask
 
 
-def wake_for_gains(index: Index) -> None:
+def may_take_in_its_queue(index: Index, job: Job, queue: Queue) -> bool:
+    tenants = index.tenancy.of.get(queue)
+    if tenants is None:
+        return False
+    if tenants.jobs and tenants.jobs[0][0] < job.priority and queue.spec.preempt != "never":
+        return True
+    return bool(tenants.with_spare) and tenants.with_spare[0][0] <= job.priority
+
+
+def may_reach_across(index: Index, queue: Queue, ask: Ask) -> bool:
+    """False only if such a job can take nothing from another queue, and outranks no holder there."""
+    return index.contested and any(_stands_well(index, side, ask) for side in queue.path)
+
+
+def _stands_well(index: Index, side: Queue, ask: Ask) -> bool:
+    usage = side.committed + ask.vector
+    if side.named and entitles(side, ask, usage):
+        return True
+    return index.top_share >= 0 and share(side, usage, index.state.total) <= index.top_share
+
+
+def let_sleep(
+    index: Index, sleeper: Sleeper, queue: Queue, ask: Ask, for_nodes: Sleepers, obstacles: Iterable[Obstacle]
+) -> None:
+    """Until one of the obstacles may be gone."""
+    beds = index.beds
+    for obstacle in obstacles:
+        lie_down(sleeper, for_nodes if obstacle.limit is None else beds.for_gain.setdefault(obstacle.limit, {}))
+        if obstacle.by_change:
+            lie_down(sleeper, beds.for_change)
+        if obstacle.by_time:
+            lie_down(sleeper, beds.for_time)
+    if index.contested and sleeper not in beds.for_change:
+        for side in queue.path:
+            lie_down(sleeper, beds.for_standing.setdefault(side, {}).setdefault(ask, {}))
+
+
+def wake_for_changes(index: Index) -> None:
+    index.changed = False
+    if index.beds.for_change:
+        index.wake_all(index.beds.for_change)
+    if index.contested:
+        _wake_for_standing(index)
+    if index.gains:
+        _wake_for_gains(index)
+
+
+def _wake_for_standing(index: Index) -> None:
+    """A job stands better once its side uses less, or once a side that has tasks to spare uses more."""
+    total, before, beds = index.state.total, index.top_share, index.beds.for_standing
+    lenders = (side for queue in index.tenancy.lenders for side in queue.path)
+    index.top_share = max([share(side, side.committed, total) for side in lenders], default=-1)
+    for side in list(beds) if index.top_share > before else [side for side in index.gains if side in beds]:
+        assert isinstance(side, Queue)
+        for ask, bed in list(beds[side].items()):
+            if bed and _stands_well(index, side, ask):
+                index.wake_all(bed)
+            if not bed:
+                del beds[side][ask]
+        if not beds[side]:
+            del beds[side]
+
+
+def _wake_for_gains(index: Index) -> None:
     by_pool: dict[Pool, list[Node]] = {}
     for ledger in index.gains:
+        if bed := index.beds.for_gain.get(ledger):
+            index.wake_all(bed)
         if isinstance(ledger, Node):
             for pool in index.pools.of_node.get(ledger, ()):
                 by_pool.setdefault(pool, []).append(ledger)
-        elif isinstance(ledger, Queue):
-            for sleeper in list(index.under_limit.get(ledger, ())):
-                index.wake(sleeper)
     index.gains.clear()
     for pool, nodes in by_pool.items():
-        rooms = {node.free: None for node in nodes}
+        free, soon = {node.free: None for node in nodes}, {node.free + node.stopping: None for node in nodes}
         for demand in pool.demands:
-            for group, its_pool in demand.parts:
+            for group, its_pool, _ in demand.parts:
                 if its_pool is not pool:
                     continue
-                if demand.sleepers or demand.crowded_out:
-                    for room in rooms:
+                if demand.for_soon or demand.for_free or demand.crowded_out:
+                    for room in soon:
                         if group.ask.fits(room):
-                            _wake_lines(index, demand)
+                            _wake_lines(index, demand, any(map(group.ask.fits, free)))
                             break
-                if demand.watches:
+                if demand.for_later:
                     _wake_watches(index, demand, group.ask, nodes)
 
 
-def _wake_lines(index: Index, demand: Demand) -> None:
-    # One look at the nodes is cheaper than one for each queue, while a gang is still short of room.
-    demand.crowded_out = len(demand.sleepers) > 1 and placement.is_crowded_out(demand)
-    if not demand.crowded_out:
-        for line in list(demand.sleepers):
-            index.wake(line)
+def _wake_lines(index: Index, demand: Demand, is_free: bool) -> None:
+    if is_free:
+        # One look at the nodes is cheaper than one for each queue, while a gang is still short of room.
+        demand.crowded_out = len(demand.for_soon) > 1 and placement.is_crowded_out(demand)
+        index.wake_all(demand.for_free)
+    if index.clearing or not demand.crowded_out:
+        index.wake_all(demand.for_soon)
 
 
 def _wake_watches(index: Index, demand: Demand, ask: Ask, nodes: list[Node]) -> None:
     hopeful = [node for node in nodes if ask.fits(node.free + node.timed)]
-    for watch in list(demand.watches) if hopeful else ():
+    for watch in list(demand.for_later) if hopeful else ():
         assert isinstance(watch, Watch)
         start_by = watch.job.reservation.start_by if watch.job.reservation else None
         if start_by is None or any(ask.fits(node.free + node.freed_by(start_by - 1)) for node in hopeful):

@@ -6,7 +6,7 @@ import orjson
 
 from moorage_engine import facts, sizes
 from moorage_journal.codec import decode
-from moorage_schemas import events, limits
+from moorage_schemas import events
 from moorage_schemas.parsing import InvalidEvent, parse_event
 from moorage_schemas.reasons import Reason
 from moorage_schemas.topics import topic_of
@@ -59,15 +59,8 @@ def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
         preemptible=event.preemptible,
         required_node=event.required_node,
     )
-    if (size := sizes.of_job(job)) > limits.DECISION_BYTES:
-        message = (
-            f"the job is too large: a decision about it could take {size:,} bytes, and the limit is "
-            f"{limits.DECISION_BYTES:,}; use fewer tasks, shorter names or a smaller run"
-        )
-        raise InvalidEvent(Reason.TOO_LARGE, message, vars(event))
-    if (size := sum(group.count * len(group.run.encode()) for group in groups)) > limits.RUN_BYTES_PER_JOB:
-        message = f"run is too large: {size:,} bytes over all tasks, and the limit is {limits.RUN_BYTES_PER_JOB:,}"
-        raise InvalidEvent(Reason.TOO_LARGE, message, vars(event))
+    if excess := sizes.excess_of(groups, job.labels):
+        raise InvalidEvent(Reason.TOO_LARGE, excess, vars(event))
     return job
 
 

@@ -13,7 +13,7 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.state import Job, Node, Phase, State
 from moorage_schemas.reasons import LEASE_EXPIRED
 
-_NO_LONGER_STARTING = (facts.Running, facts.Stop, facts.Finish)
+_NO_LONGER_STARTING = (facts.Running, facts.Stop, facts.Preempt, facts.Finish)
 
 
 class Watchdog:

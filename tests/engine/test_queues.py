@@ -18,7 +18,7 @@ def test_siblings_are_compared_from_the_top_down():
 def test_a_share_is_that_of_the_resource_which_the_queue_uses_most():
     events = [
         node("n", cpu=100, gpu=4),
-        queue("a"),
+        queue("a", preempt="never"),
         queue("b"),
         job("gpus", queue="a", gpu=3),
         job("cpus", queue="b", cpu=50),

@@ -8,7 +8,8 @@ def changes(run):
 
 
 def test_a_job_ahead_takes_the_reservation_over():
-    run = simulate([*BUSY, job("low", 1, cpu=4), job("high", 2, cpu=4, priority=1)], until=2)
+    events = [queue("default", preempt="never"), *BUSY, job("low", 1, cpu=4), job("high", 2, cpu=4, priority=1)]
+    run = simulate(events, until=2)
     assert changes(run) == [(1, "low", 100), (2, "low", "taken_over"), (2, "high", 100)]
 
 

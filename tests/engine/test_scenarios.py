@@ -14,7 +14,9 @@ FOLDER = Path(__file__).parents[1] / "scenarios"
 def observed(run, expected):
     jobs = run.state.jobs
     running = {
-        name: list(job.attempt.tasks.values()) for name, job in jobs.items() if job.phase in ("starting", "running")
+        name: [task for task in job.attempt.tasks.values() if not task.leaving]
+        for name, job in jobs.items()
+        if job.phase in ("starting", "running")
     }
     reserved = {}
     for decision in run.decisions:
@@ -31,7 +33,10 @@ def observed(run, expected):
             for name, tasks in running.items()
         },
         "nodes": {name: sorted({task.node.name for task in running[name]}) for name in expected.get("nodes", ())},
-        "reserved": {name: sorted(decision["nodes"]) for name, decision in reserved.items()},
+        "reserved": {
+            name: "any" if expected.get("reserved", {}).get(name) == "any" else sorted(decision["nodes"])
+            for name, decision in reserved.items()
+        },
         "start_by": {name: reserved[name]["start_by"] for name in expected.get("start_by", ())},
         "finished": {decision["job"]: decision["outcome"] for decision in run.of("finish")},
     }
@@ -39,11 +44,17 @@ def observed(run, expected):
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_scenario(path):
+    check(path)
+
+
+def check(path):
     scenario = YAML(typ="safe").load(path)
-    assert scenario.keys() <= {"about", "events", "expect", "rejected"}
+    assert scenario.keys() <= {"about", "events", "expect", "rejected", "preempted", "shrunk"}
     for expected in scenario["expect"]:
         run = simulate(scenario["events"], until=expected["at"])
         seen = observed(run, expected)
         assert {key: seen[key] for key in expected} == expected
     assert len(run.of("reject")) == scenario.get("rejected", 0)
+    assert sorted(decision["job"] for decision in run.of("preempt")) == sorted(scenario.get("preempted", []))
+    assert {decision["job"] for decision in run.of("resize") if "stop" in decision} == set(scenario.get("shrunk", []))
     assert verify(run.journal)["first_difference"] is None

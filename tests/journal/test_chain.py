@@ -16,7 +16,7 @@ from moorage_schemas.topics import Topic
 from tests.simulating import job, node, simulate, verify
 
 GOLDEN = Path(__file__).with_name("format-1.jsonl")
-GOLDEN_HEAD = "0a286154ac1d8f10a91e733dfdb14a97a85edcf534e8da34f8e461b53c436098"
+GOLDEN_HEAD = "9165093e143fa5c5938fe6c5dc3cda69164f736865da29978fedd379e70dbede"
 RECORDS = GOLDEN.read_bytes().splitlines()
 
 
@@ -29,14 +29,14 @@ def history_of(records):
 
 def test_a_journal_of_format_1_opens_whole_and_verifies():
     history = history_of(RECORDS)
-    assert (history.head, history.offsets) == (GOLDEN_HEAD, {"quotas": 6, "nodes": 11, "jobs": 11})
-    phases = {name: job.phase for name, job in history.state.jobs.items()}
-    assert phases == dict.fromkeys(["train", "silent", "parked", "big"], "waiting") | {"next": "running"}
-    assert history.state.jobs["train"].reservation.start_by == 1_800_000_165_000
-    assert [(job.name, job.outcome) for job in history.state.finished] == [
-        ("dropped", "cancelled"),
-        ("flaky", "failed"),
-    ]
+    assert (history.head, history.offsets) == (GOLDEN_HEAD, {"quotas": 10, "nodes": 21, "jobs": 29})
+    phases = {name: job.phase for name, job in history.state.jobs.items() if job.phase != "waiting"}
+    stopping = dict.fromkeys(["train", "owner", "low-1", "low-2"], "stopping")
+    assert phases == stopping | {"next": "running", "one": "running", "left": "starting"}
+    promises = {job.name: job.reservation.start_by // 1000 - 1_800_000_000 for job in history.state.holders}
+    assert promises == {"two": 219, "agent": 146, "right": 131, "higher": 154, "high": 154}
+    outcomes = {job.name: job.outcome for job in history.state.finished}
+    assert outcomes == dict.fromkeys(["dropped", "small", "stretchy"], "cancelled") | {"flaky": "failed"}
     assert verify(RECORDS)["first_difference"] is None, "if the rules have changed on purpose, raise RULES"
 
 

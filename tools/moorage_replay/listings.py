@@ -34,7 +34,12 @@ def list_queues(state: State) -> list[Row]:
             waiting.update(state.queues[job.queue].path)
     return [
         settings_of(queue)
-        | {"usage": _written(state.lanes.amounts(queue.used)), "waiting": waiting[queue], "running": len(queue.held)}
+        | {
+            "owed": _written(queue.quota),
+            "usage": _written(state.lanes.amounts(queue.used)),
+            "waiting": waiting[queue],
+            "running": len({holding if isinstance(holding, Job) else holding.job for holding in queue.held}),
+        }
         for queue in sorted(state.queues.values(), key=lambda queue: [above.name for above in reversed(queue.path)])
     ]
 
@@ -67,6 +72,9 @@ def _job(job: Job | FinishedJob, **more: Any) -> Row:
         "user": job.user,
         "priority": job.priority,
         "counts": {},
+        "min_counts": None,
+        "full_counts": None,
+        "elastic": None,
         "attempts": job.attempts,
         "submitted": written(job.submitted),
         "nodes": [],
@@ -79,8 +87,11 @@ def _job(job: Job | FinishedJob, **more: Any) -> Row:
 
 
 def _live_job(index: Index, job: Job) -> Row:
-    row = _job(job, state=job.phase, counts=job.shape.counts)
+    shape = job.shape
+    row = _job(job, state=job.phase, counts=shape.counts, min_counts=shape.min_counts, full_counts=shape.counts)
+    row["elastic"] = job.elastic
     if attempt := job.attempt:
+        row["counts"] = attempt.counts
         row["nodes"] = sorted(node.name for node in attempt.nodes)
         row["reason"] = attempt.stop.reason if attempt.stop else None
         row["deadline"] = None if attempt.deadline == NEVER else written(attempt.deadline)
@@ -99,7 +110,7 @@ def _node(state: State, node: Node) -> Row:
     spec = node.spec
     return {
         "node": node.name,
-        "state": "cordoned" if node.cordon else "ready",
+        "state": ("draining" if node.cordon.drain else "cordoned") if node.cordon else "ready",
         "cordoned": node.cordon is not None,
         "reason": node.cordon.reason if node.cordon else None,
         "resources": _written(spec.resources),

@@ -60,6 +60,8 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.QueueRemoved: queues.remove,
     facts.PolicySet: _set_policy,
     facts.Admit: tasks.admit,
+    facts.Resize: tasks.resize,
+    facts.Preempt: tasks.stop,
     facts.Reserve: reservations.reserve,
     facts.Unreserve: reservations.unreserve,
     facts.Stop: tasks.stop,
@@ -68,4 +70,6 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.Assignments: None,
     facts.Accept: _remember_id,
     facts.Reject: _remember_id,
+    facts.Displaced: jobs.displace,
+    facts.Revised: reservations.revise,
 }

@@ -12,13 +12,16 @@ def submit(state: State, event: facts.JobSubmitted) -> None:
         uid=event.uid,
         queue=event.queue,
         user=event.user,
-        shape=state.shapes.acquire(event.groups),
+        shape=state.shapes.acquire(event.groups, event.required_node),
         runs=tuple([group.run for group in event.groups]),
         priority=event.priority,
         held=event.held,
         time_limit=event.time_limit or NEVER,
         grace=event.grace,
         retries=event.retries,
+        elastic=event.elastic,
+        preemptible=event.preemptible,
+        required_node=event.required_node,
         submitted=state.time,
         waiting_since=state.time,
     )
@@ -41,12 +44,22 @@ def update(state: State, event: facts.JobUpdated) -> None:
         if job.attempt and not job.attempt.stop:
             job.attempt.deadline = job.attempt.promised_end = job.attempt.admitted + job.time_limit
             tasks.set_end(state, job, job.attempt)
+    if event.counts:
+        job.shape = state.shapes.exchange(job.shape, event.counts)
+        for task in job.attempt.tasks.values() if job.attempt else ():
+            task.group = job.shape.groups[task.group.name]
     reservations.enter_again(state, job)
     state.changes.jobs[job] = None
 
 
 def cancel(state: State, event: facts.JobCancelled) -> None:
     state.jobs[event.job].cancelled = True
+
+
+def displace(state: State, fact: facts.Displaced) -> None:
+    job = state.jobs[fact.job]
+    job.displaced = True
+    state.changes.jobs[job] = None
 
 
 def run(state: State, decision: facts.Running) -> None:
@@ -57,6 +70,7 @@ def finish(state: State, decision: facts.Finish) -> None:
     job = state.jobs.pop(decision.job)
     job.enter(Phase.FINISHED)
     reservations.drop(state, job)
+    counts = job.attempt.counts if job.attempt else job.shape.counts
     if job.attempt:
         tasks.close_attempt(job, job.attempt)
     state.shapes.release(job.shape)
@@ -70,7 +84,7 @@ def finish(state: State, decision: facts.Finish) -> None:
             queue=job.queue,
             user=job.user,
             priority=job.priority,
-            counts=job.shape.counts,
+            counts=counts,
             attempts=job.attempts,
             submitted=job.submitted,
             finished=state.time,

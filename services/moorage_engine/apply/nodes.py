@@ -1,7 +1,7 @@
 """Facts about nodes."""
 
 from moorage_engine import facts
-from moorage_engine.apply import tasks
+from moorage_engine.apply import queues, tasks
 from moorage_engine.state import Node, State
 from moorage_schemas import limits
 from moorage_schemas.reasons import LEASE_EXPIRED, LEASE_RELEASED
@@ -42,6 +42,8 @@ def remove(state: State, event: facts.NodeRemoved) -> None:
 def _resize(state: State, node: Node, size: int) -> None:
     state.total += size - node.size
     node.resize(size)
+    if state.cluster.keepers:
+        queues.measure_cluster(state)
     state.changes.nodes[node] = state.changes.losses[node] = state.changes.gains[node] = None
 
 
@@ -50,5 +52,6 @@ def _learn_resources(state: State, names: list[str]) -> None:
         state.lanes.add(name)
     state.shapes.learn()
     for queue in state.queues.values():
-        queue.resize(state.lanes.limit(queue.spec.limit))
+        queues.measure(state, queue)
+    queues.measure_cluster(state)
     state.changes.resources = True

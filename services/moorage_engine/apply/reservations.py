@@ -2,6 +2,7 @@
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.limiting import limits_of
 from moorage_engine.state import Job, Node, Reservation, State
 from moorage_engine.vectors import Vector
 
@@ -9,21 +10,38 @@ from moorage_engine.vectors import Vector
 def reserve(state: State, decision: facts.Reserve) -> None:
     job = state.jobs[decision.job]
     drop(state, job)
+    queue = state.queues[job.queue]
+    size = job.shape.size(decision.counts or job.shape.min_counts)
     ledgers: dict[Ledger, Vector] = {}
     plan: dict[Node, dict[str, int]] = {}
     for name, counts in zip(sorted(decision.nodes), decision.plan, strict=True):
         node = state.nodes.get(name) or state.absent_nodes[name]
         plan[node] = counts
         ledgers[node] = sum(job.shape.groups[group].ask.vector * count for group, count in counts.items())
-    for queue in state.queues[job.queue].limits:
-        ledgers[queue] = job.shape.total.vector
+        node.required_by += job.required_node is not None
     start_by = decision.start_by
+    for limit in limits_of(state, job, queue):
+        if start_by is not None or limit is not state.cluster:
+            ledgers[limit] = size.ask.vector
+    # A job that may borrow holds no quota. But once it runs it uses some, which those that may not must foresee.
+    if queue.quota_as_limit and (start_by is not None or not job.preemptible):
+        ledgers[queue.quota_as_limit] = size.ask.vector
+    claimed = ledgers | dict.fromkeys(queue.path, size.ask.vector) if decision.claim else {}
     start, end = (-1, NEVER) if start_by is None else (start_by, min(start_by + job.time_limit, NEVER))
-    job.reservation = Reservation(job, decision, start_by, start, end, plan, ledgers)
+    job.reservation = Reservation(
+        job, queue, decision, size, decision.claim, start_by, start, end, plan, ledgers, claimed
+    )
     for ledger, vector in ledgers.items():
         ledger.reserve(job.reservation, vector)
         state.changes.losses[ledger] = None
+    for ledger, vector in claimed.items():
+        ledger.claimed += vector
+        state.changes.losses[ledger] = None
     state.holders[job] = state.changes.jobs[job] = None
+
+
+def revise(state: State, fact: facts.Revised) -> None:
+    reserve(state, fact.reservation)
 
 
 def unreserve(state: State, decision: facts.Unreserve) -> None:
@@ -31,10 +49,15 @@ def unreserve(state: State, decision: facts.Unreserve) -> None:
 
 
 def drop(state: State, job: Job) -> None:
-    if job.reservation:
-        for ledger in job.reservation.ledgers:
-            ledger.unreserve(job.reservation)
+    if reservation := job.reservation:
+        for ledger in reservation.ledgers:
+            ledger.unreserve(reservation)
             state.changes.gains[ledger] = None
+        for ledger, vector in reservation.claimed.items():
+            ledger.claimed -= vector
+            state.changes.gains[ledger] = None
+        for node in reservation.plan if job.required_node else ():
+            node.required_by -= 1
         job.reservation = None
         del state.holders[job]
         state.changes.jobs[job] = None

@@ -1,11 +1,12 @@
 """Facts that start and end tasks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.apply import reservations
-from moorage_engine.state import Attempt, Job, Node, Phase, State, Task
+from moorage_engine.limiting import books_of
+from moorage_engine.state import Attempt, Holding, Job, Leaving, Node, Phase, State, Task
 from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
@@ -15,88 +16,107 @@ def admit(state: State, decision: facts.Admit) -> None:
     job.enter(Phase.STARTING)
     reservations.drop(state, job)
     job.attempts = decision.attempt
+    job.displaced = False
     job.end = deadline = NEVER if decision.deadline is None else decision.deadline
     late = decision.late_since is not None and decision.deadline is not None
+    queue = state.queues[job.queue]
     job.attempt = attempt = Attempt(
         admitted=state.time,
-        queue=state.queues[job.queue],
+        queue=queue,
         leader=decision.leader,
         leader_node=state.nodes[decision.start[0].node],
         port=decision.port,
         deadline=deadline,
         promised_end=deadline - (state.time - (decision.late_since or 0) if late else 0),
         unstarted=len(decision.start),
+        admitted_tasks=range(decision.start[0].id, decision.start[-1].id + 1),
+        books=books_of(state, job, queue),
+        counts=decision.counts,
+        live=dict.fromkeys(job.shape.groups, 0),
+        resized=state.time,
     )
     attempt.leader_node.ports.add(decision.port)
-    taken: dict[Node, Vector] = {}
-    for start in decision.start:
-        node, group = state.nodes[start.node], job.shape.groups[start.group]
-        task = Task(start.id, job, group, start.rank, node, start.devices)
-        state.tasks[task.id] = attempt.tasks[task.id] = node.tasks[task.id] = task
-        taken[node] = taken.get(node, 0) + group.ask.vector
-        if task.devices:
-            node.devices.update(task.devices)
-    state.last_task = decision.start[-1].id
-    attempt.nodes = dict.fromkeys(taken)
-    for ledger, vector in _with_queues(taken, attempt):
-        ledger.charge(job, vector)
-        state.changes.losses[ledger] = None
+    _start(state, job, attempt, decision.start)
+
+
+def resize(state: State, decision: facts.Resize) -> None:
+    job = state.jobs[decision.job]
+    attempt = job.attempt
+    assert attempt
+    assert job.runs_on, f"{job.name} is {job.phase}"
+    attempt.counts, attempt.resized = decision.counts, state.time
+    if decision.retry_at is not None:
+        job.back_offs += 1
+        attempt.grows_from = decision.retry_at
+    if decision.start:
+        first = decision.start[0]
+        if first.rank == 0 and first.group == next(iter(job.shape.groups)):
+            assert decision.leader is not None
+            assert decision.port is not None
+            lead(attempt, decision.leader, state.nodes[first.node], decision.port)
+        _start(state, job, attempt, decision.start)
+    if tasks := [attempt.tasks[stop.id] for stop in decision.stop or () if stop.id in attempt.tasks]:
+        _shrink(state, job, attempt, tasks, decision.grace)
     state.changes.jobs[job] = None
+
+
+def lead(attempt: Attempt, leader: str, node: Node, port: int) -> None:
+    attempt.leader_node.ports.discard(attempt.port)
+    attempt.leader, attempt.leader_node, attempt.port = leader, node, port
+    node.ports.add(port)
 
 
 def started(state: State, event: facts.TasksStarted) -> None:
     for task_id in event.tasks:
-        task = state.tasks.get(task_id)
-        if task and not task.started and task.job.attempt:
-            task.started = True
-            task.job.attempt.unstarted -= 1
+        if (task := state.tasks.get(task_id)) and task.job.attempt:
+            _await_no_longer(task, task.job.attempt)
 
 
 def ended(state: State, event: facts.TasksEnded) -> None:
-    release(state, event.tasks)
+    release(state, event.tasks, event.outcome == "succeeded")
 
 
-def release(state: State, task_ids: Iterable[int]) -> None:
-    freed: dict[Job, dict[Node, Vector]] = {}
+def release(state: State, task_ids: Iterable[int], succeeded: bool = False) -> None:
+    freed: dict[Holding, list[Task]] = {}
     for task_id in task_ids:
         task = state.tasks.pop(task_id, None)
         if task and (attempt := task.job.attempt):
             del attempt.tasks[task_id], task.node.tasks[task_id]
-            attempt.unstarted -= not task.started
+            _await_no_longer(task, attempt)
             if task.devices:
                 task.node.devices.difference_update(task.devices)
-            by_node = freed.setdefault(task.job, {})
-            by_node[task.node] = by_node.get(task.node, 0) + task.group.ask.vector
-    for job, by_node in freed.items():
+            if not task.leaving:
+                attempt.live[task.group.name] -= 1
+                attempt.succeeded |= succeeded
+            freed.setdefault(task.leaving or task.job, []).append(task)
+    for holding, tasks in freed.items():
+        _charge(state, holding, tasks, -1)
+    for job in {tasks[0].job: None for tasks in freed.values()}:
         assert job.attempt
-        for ledger, vector in _with_queues(by_node, job.attempt):
-            ledger.charge(job, -vector)
-            state.changes.gains[ledger] = None
-        for node in by_node:
-            if job not in node.held:
-                del job.attempt.nodes[node]
+        if job.elastic:
+            state.changes.jobs[job] = None
         _wait_again_if_due(state, job, job.attempt)
 
 
-def stop(state: State, decision: facts.Stop) -> None:
+def stop(state: State, decision: facts.Stop | facts.Preempt) -> None:
     job = state.jobs[decision.job]
     assert job.attempt
     job.enter(Phase.STOPPING)
     job.failures += decision.reason == Reason.TASK_FAILED
     job.back_offs += decision.retry_at is not None
+    job.displaced = decision.reason == Reason.RECLAIM
     job.attempt.stop = decision
-    job.attempt.killed_at = state.time + decision.grace
-    set_end(state, job, job.attempt)
+    set_end(state, job, job.attempt, state.time + decision.grace)
     state.changes.jobs[job] = None
     _wait_again_if_due(state, job, job.attempt)
 
 
-def set_end(state: State, job: Job, attempt: Attempt) -> None:
-    ledgers: list[Ledger] = [*attempt.nodes, *attempt.queue.path] if attempt.tasks else []
+def set_end(state: State, job: Job, attempt: Attempt, killed_at: int = NEVER) -> None:
+    ledgers: list[Ledger] = [*attempt.nodes, *attempt.books] if attempt.nodes else []
     holdings = [(ledger, ledger.held[job]) for ledger in ledgers]
     for ledger, vector in holdings:
         ledger.charge(job, -vector)
-    job.end = min(attempt.deadline, attempt.killed_at)
+    job.end, job.killed_at = min(attempt.deadline, killed_at), killed_at
     for ledger, vector in holdings:
         ledger.charge(job, vector)
         state.changes.losses[ledger] = state.changes.gains[ledger] = None
@@ -106,7 +126,63 @@ def close_attempt(job: Job, attempt: Attempt) -> None:
     assert not attempt.tasks, f"{job.name} still has tasks"
     attempt.leader_node.ports.discard(attempt.port)
     job.attempt = None
-    job.end = NEVER
+    job.end = job.killed_at = NEVER
+
+
+def _start(state: State, job: Job, attempt: Attempt, starts: Sequence[facts.TaskStart]) -> None:
+    tasks = []
+    for start in starts:
+        node = state.nodes[start.node]
+        task = Task(start.id, job, job.shape.groups[start.group], start.rank, node, start.devices)
+        state.tasks[task.id] = attempt.tasks[task.id] = node.tasks[task.id] = task
+        attempt.live[start.group] += 1
+        tasks.append(task)
+        if task.devices:
+            node.devices.update(task.devices)
+    state.last_task = starts[-1].id
+    _charge(state, job, tasks, 1)
+    state.changes.jobs[job] = None
+
+
+def _shrink(state: State, job: Job, attempt: Attempt, tasks: list[Task], grace: int) -> None:
+    leaving = Leaving(job, -tasks[0].id, min(job.end, state.time + grace), state.time + grace)
+    for task in tasks:
+        assert not task.leaving, f"task {task.id} was told to stop before"
+        task.leaving = leaving
+        attempt.live[task.group.name] -= 1
+        _await_no_longer(task, attempt)
+    attempt.leaving[leaving] = None
+    _charge(state, job, tasks, -1)
+    _charge(state, leaving, tasks, 1)
+
+
+def _charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None:
+    attempt = tasks[0].job.attempt
+    assert attempt
+    changed = state.changes.losses if sign > 0 else state.changes.gains
+    nodes = holding.nodes if isinstance(holding, Leaving) else attempt.nodes
+    by_node: dict[Node, Vector] = {}
+    for task in tasks:
+        by_node[task.node] = by_node.get(task.node, 0) + task.group.ask.vector
+    for node, vector in by_node.items():
+        node.charge(holding, sign * vector)
+        changed[node] = nodes[node] = None
+        if holding not in node.held:
+            del nodes[node]
+    total = sign * sum(by_node.values())
+    for ledger in attempt.books:
+        ledger.charge(holding, total)
+        changed[ledger] = None
+    if isinstance(holding, Leaving):
+        state.changes.leaving[holding] = None
+        if not nodes:
+            del attempt.leaving[holding]
+
+
+def _await_no_longer(task: Task, attempt: Attempt) -> None:
+    if not task.started:
+        task.started = True
+        attempt.unstarted -= task.id in attempt.admitted_tasks
 
 
 def _wait_again_if_due(state: State, job: Job, attempt: Attempt) -> None:
@@ -115,8 +191,3 @@ def _wait_again_if_due(state: State, job: Job, attempt: Attempt) -> None:
         job.waiting_since = max(state.time, attempt.stop.retry_at or 0)
         close_attempt(job, attempt)
         state.changes.jobs[job] = None
-
-
-def _with_queues(by_node: dict[Node, Vector], attempt: Attempt) -> list[tuple[Ledger, Vector]]:
-    total = sum(by_node.values())
-    return [*by_node.items(), *[(queue, total) for queue in attempt.queue.path]]

@@ -1,39 +1,40 @@
-"""At most one time for each job, in order."""
+"""At most one time for each job or shrink, in order."""
 
 from bisect import bisect_left, insort
+from typing import Generic, TypeVar
 
 from moorage_engine.accounting import NEVER
-from moorage_engine.state import Job
+from moorage_engine.state import Holding
 
-Entry = tuple[int, int, Job]  # the uid in the middle breaks ties
+Item = TypeVar("Item", bound=Holding)
 
 
-class Calendar:
-    __slots__ = ("_by_job", "entries")
+class Calendar(Generic[Item]):
+    __slots__ = ("_by_item", "entries")
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self._by_job: dict[Job, Entry] = {}
+        self.entries: list[tuple[int, int, Item]] = []  # the uid in the middle breaks ties
+        self._by_item: dict[Item, tuple[int, int, Item]] = {}
 
-    def set(self, job: Job, time: int) -> None:
-        """`NEVER` takes the job out."""
-        if old := self._by_job.get(job):
+    def set(self, item: Item, time: int) -> None:
+        """`NEVER` takes it out."""
+        if old := self._by_item.get(item):
             if old[0] == time:
                 return
-            del self.entries[bisect_left(self.entries, old)], self._by_job[job]
+            del self.entries[bisect_left(self.entries, old)], self._by_item[item]
         if time < NEVER:
-            entry = self._by_job[job] = (time, job.uid, job)
+            entry = self._by_item[item] = (time, item.uid, item)
             insort(self.entries, entry)
 
     def first_time(self) -> int:
         return self.entries[0][0] if self.entries else NEVER
 
-    def take_due(self, now: int, most: int = NEVER) -> list[Job]:
+    def take_due(self, now: int, most: int = NEVER) -> list[Item]:
         if not self.entries or self.entries[0][0] > now:
             return []
         count = min(bisect_left(self.entries, (now + 1,)), most)
-        jobs = [job for _, _, job in self.entries[:count]]
+        items = [item for _, _, item in self.entries[:count]]
         del self.entries[:count]
-        for job in jobs:
-            del self._by_job[job]
-        return jobs
+        for item in items:
+            del self._by_item[item]
+        return items

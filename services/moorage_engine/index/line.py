@@ -1,24 +1,33 @@
-"""The waiting jobs of one shape in one queue. They fail together, so they are tried together."""
+"""The waiting jobs of one kind in one queue. They fail together, so they are tried together."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from moorage_engine.accounting import NEVER
+from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.shapes import Shape
 from moorage_engine.state import Job
 from moorage_schemas.reasons import Reason
 
 if TYPE_CHECKING:
-    from moorage_engine.index.backlog import Backlog, Demand
+    from moorage_engine.index.backlog import Backlog
+    from moorage_engine.index.demand import Demand
     from moorage_engine.index.sleep import Sleepers
 
 _BLOCK = 256
 
 
-def order_of(job: Job) -> int:
-    """Inside a queue: higher priority first, then earlier submission."""
-    return job.uid - (job.priority << 64)
+class Kind(NamedTuple):
+    """All that can make one job of a queue fare better than another, beside its priority and its time limit."""
+
+    shape: Shape
+    preemptible: bool
+    elastic: bool
+    displaced: bool
+    user: str | None  # only under a user limit
+    alone: Job | None  # a holder, or a job with a required node, is like no other
 
 
 class Place(NamedTuple):
@@ -33,10 +42,12 @@ class Place(NamedTuple):
 class Line:
     """Its places are sorted, in blocks that know their shortest time limit, so that backfill can skip a block whole."""
 
-    __slots__ = ("_blocks", "_shortest", "backlog", "beds", "demand", "last_failure", "parked")
+    __slots__ = ("_blocks", "_shortest", "backlog", "beds", "demand", "kind", "last_failure", "parked", "users")
 
-    def __init__(self, backlog: Backlog, demand: Demand) -> None:
+    def __init__(self, backlog: Backlog, demand: Demand, kind: Kind) -> None:
         self.backlog = backlog
+        self.kind = kind
+        self.users: tuple[Ledger, ...] = ()  # the user limits that can park it
         self.demand = demand
         self.parked: Reason | None = None
         self.beds: list[Sleepers] = []
@@ -44,6 +55,9 @@ class Line:
         self.last_failure = (0, 0)
         self._blocks: list[list[Place]] = []
         self._shortest: list[int | None] = []  # None: not worked out since the block changed
+
+    def __iter__(self) -> Iterator[Place]:
+        return (place for block in self._blocks for place in block)
 
     def front(self) -> Place | None:
         return self._blocks[0][0] if self._blocks else None

@@ -11,7 +11,7 @@ from moorage_engine.state import Node, State
 from moorage_engine.vectors import Ask, Vector, ask_for, core_of
 
 if TYPE_CHECKING:
-    from moorage_engine.index.backlog import Demand
+    from moorage_engine.index.demand import Demand
 
 _NUMBER_BITS = 48
 # A pool takes a walk over the nodes to build, so some outlive their last waiting job.
@@ -68,7 +68,7 @@ class Shelf:
 
 
 class Pool:
-    """The present, uncordoned nodes that a constraint allows, for tasks that ask for the same resources."""
+    """The present nodes that a constraint allows, for tasks that ask for the same resources."""
 
     __slots__ = ("by_free", "by_size", "constraint", "demands", "others")
 
@@ -81,7 +81,8 @@ class Pool:
 
 
 def may_use(constraint: Constraint, node: Node) -> bool:
-    return node.present and node.cordon is None and constraint.allows(node.spec.labels, node.spec.taints)
+    is_open = node.name == constraint.required_node if constraint.required_node else node.cordon is None
+    return node.present and is_open and constraint.allows(node.spec.labels, node.spec.taints)
 
 
 class Pools:
@@ -143,6 +144,8 @@ class Pools:
             pool.by_free.put(node, node.free)
 
     def _candidates(self, constraint: Constraint) -> Iterable[Node]:
+        if constraint.required_node:
+            return [node] if (node := self._state.nodes.get(constraint.required_node)) else []
         if not constraint.selector:
             return self._state.nodes.values()
         matches = [

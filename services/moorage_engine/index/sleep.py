@@ -6,32 +6,46 @@ sleeping through a chance would change a decision.
 
 from __future__ import annotations
 
-from moorage_engine.index.backlog import Backlog
+from moorage_engine.accounting import Ledger
 from moorage_engine.index.line import Line
-from moorage_engine.state import Job
+from moorage_engine.state import Job, Queue
+from moorage_engine.vectors import Ask
 
 
 class Watch:
-    """A queue's first job or holder. More can help it than a line: also room that comes later."""
+    """One job that sleeps by itself: a queue's first, a holder, one with a required node, or one that would grow."""
 
-    __slots__ = ("backlog", "beds", "job")
+    __slots__ = ("beds", "job")
 
-    def __init__(self, backlog: Backlog, job: Job) -> None:
-        self.backlog = backlog
+    def __init__(self, job: Job) -> None:
         self.job = job
         self.beds: list[Sleepers] = []
 
 
-Sleepers = dict[Line | Watch, None]
+Sleeper = Line | Watch
+Sleepers = dict[Sleeper, None]
 
 
-def lie_down(sleeper: Line | Watch, bed: Sleepers) -> None:
+class Beds:
+    """Those that belong to no shape."""
+
+    __slots__ = ("for_change", "for_gain", "for_standing", "for_time")
+
+    def __init__(self) -> None:
+        self.for_gain: dict[Ledger, Sleepers] = {}
+        # Until a job that asks for so much stands well enough at that queue to take room from another.
+        self.for_standing: dict[Queue, dict[Ask, Sleepers]] = {}
+        self.for_change: Sleepers = {}  # to any task, reservation, node or queue
+        self.for_time: Sleepers = {}  # until the next step
+
+
+def lie_down(sleeper: Sleeper, bed: Sleepers) -> None:
     if sleeper not in bed:
         bed[sleeper] = None
         sleeper.beds.append(bed)
 
 
-def get_up(sleeper: Line | Watch) -> None:
+def get_up(sleeper: Sleeper) -> None:
     for bed in sleeper.beds:
         del bed[sleeper]
     sleeper.beds.clear()

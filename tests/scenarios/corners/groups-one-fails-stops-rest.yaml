@@ -23,9 +23,12 @@ events:
 expect:
 - at: 24
   running: {}
+  reserved: {k: [n1]}
 - at: 25
+  running: {k: 1}
+- at: 28
   running:
     j: {w: 2, m: 1}
-- at: 50
-  running: {k: 1}
-  finished: {j: failed}
+- at: 53
+  running: {}
+  finished: {j: failed, k: succeeded}

@@ -1,4 +1,5 @@
 events:
+- {type: queue.set, queue: default, preempt: never}
 - type: node.set
   node: n1
   resources: {cpu: 4}

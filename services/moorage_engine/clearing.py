@@ -1,0 +1,180 @@
+"""Choosing victims: node by node, so that what a queue has to give is not spent on room that the job cannot use."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from moorage_engine.accounting import Ledger
+from moorage_engine.index.demand import Part
+from moorage_engine.limiting import Need
+from moorage_engine.placement import NodesFor, Placement, Shortage, holds, place
+from moorage_engine.state import Node
+from moorage_engine.trial import Trial
+from moorage_engine.vectors import Vector, ask_for
+from moorage_engine.victims import Victim
+
+Candidates = Callable[[Ledger | None], Iterator[Victim]]  # in order: those for nodes, or for one limit
+
+# A node on which no lawful set was found is tried ever more rarely as its candidates grow, and once more at the end.
+_FAILURES_BEFORE_SKIPS = 8
+
+
+class Clearing:
+    """Fills a trial with victims until the job fits, and then spares those that it does not need."""
+
+    def __init__(self, trial: Trial, parts: Sequence[Part], needs: list[Need], with_room: NodesFor) -> None:
+        self.trial = trial
+        self.placement: Placement = {}
+        self._parts = parts
+        self._needs = needs
+        self._with_room = with_room  # before any victim
+        self._placed: dict[Node, Vector] = {}
+        self._wanted = 0  # tasks of the group in hand that have no place yet
+
+    def find(self, candidates: Candidates) -> bool:
+        return self._clear_nodes(candidates) and self._clear_limits(candidates)
+
+    def spare_the_needless(self, is_needed: Callable[[], bool]) -> None:
+        """The last in the order are spared first. `is_needed` may ask to keep the one that has just been taken out."""
+        trial, single = self.trial, len(self._parts) == 1
+        enough = Shortage(self._parts, {})
+        for node in chain(self._placed, trial.touched) if single else ():
+            enough.look_again(node, trial.on)
+        for victim in trial.victims[::-1]:
+            trial.spare(victim)
+            if single:
+                for node in victim.nodes:
+                    enough.look_again(node, trial.on)
+            on_nodes = enough.is_over() if single else self._fits_together(victim.nodes)
+            if not on_nodes or any(trial.shortages(self._needs)) or is_needed():
+                trial.add(victim)
+                for node in victim.nodes if single else ():
+                    enough.look_again(node, trial.on)
+        if single:
+            self._place()
+            self._placed = dict.fromkeys(self.placement[self._parts[0].group.name], 0)
+
+    def _place(self) -> bool:
+        trial = self.trial
+        touched = sorted(trial.touched, key=lambda node: (trial.on(node), node.number))
+
+        def nodes_for(part: Part) -> Iterable[Node]:
+            return chain((node for node in touched if node in part.pool.by_size), self._with_room(part))
+
+        found = place(self._parts, trial.on, nodes_for)
+        if isinstance(found, dict):
+            self.placement = found
+        return isinstance(found, dict)
+
+    def _fits_together(self, changed: Iterable[Node]) -> bool:
+        return all(holds(self.placement, self._parts, node, self.trial.on(node)) for node in changed) or self._place()
+
+    def _clear_limits(self, candidates: Candidates) -> bool:
+        trial = self.trial
+        while shortage := next(iter(trial.shortages(self._needs)), None):
+            limit, lacking = shortage
+            for victim in candidates(limit):
+                helps = victim.counts_under(limit) and ask_for(victim.vector).lanes & lacking
+                if helps and not trial.has(victim) and trial.take(victim) is not None:
+                    lacking = dict(trial.shortages(self._needs)).get(limit, 0)
+                    if not lacking:
+                        break
+            else:
+                return False
+        return True
+
+    def _clear_nodes(self, candidates: Candidates) -> bool:
+        if len(self._parts) > 1 and self._place():
+            return True
+        trial, before = self.trial, list(self.trial.victims)
+        order = sorted(self._parts, key=lambda part: (not part.group.constraint.selector, -part.group.ask.vector))
+        if all(self._clear_for(part, candidates(None)) for part in order):
+            return True
+        if len(self._parts) == 1:
+            return False
+        # One group may have taken the only place of another, so let the search for all of them together decide.
+        for victim in list(trial.victims):
+            trial.spare(victim)
+        for victim in before:
+            trial.add(victim)
+        due = 1
+        for victim in candidates(None):
+            is_of_use = any(node in part.pool.by_size for node in victim.nodes for part in self._parts)
+            if is_of_use and not trial.has(victim) and trial.take(victim) is not None and len(trial.victims) >= due:
+                due = len(trial.victims) * 5 // 4 + 1
+                if self._place():
+                    return True
+        return self._place()
+
+    def _clear_for(self, part: Part, candidates: Iterator[Victim]) -> bool:
+        """Goes through the candidates in order, and takes those of a node once they could make room for a task."""
+        trial, ask, pool = self.trial, part.group.ask, part.pool.by_size
+        self.placement[part.group.name], self._wanted = {}, part.count
+        self._fill(part, chain(list(trial.touched), self._with_room(part)))
+        seen: dict[Node, list[Victim]] = {}
+        most: dict[Node, Vector] = {}
+        failures: dict[Node, int] = {}
+        while self._wanted and (victim := next(candidates, None)):
+            for node in victim.nodes:
+                if node not in pool:
+                    continue
+                seen.setdefault(node, []).append(victim)
+                most[node] = most.get(node, node.free + node.stopping + trial.released.get(node, 0)) + victim.on(node)
+                if self._wanted and ask.fits(most[node] - self._placed.get(node, 0)):
+                    failed = failures[node] = failures.get(node, 0) + 1
+                    if failed <= _FAILURES_BEFORE_SKIPS or not failed & (failed - 1):
+                        while self._wanted and self._clear_one(part, node, seen[node]):
+                            failures[node] = 0
+        for node, failed in failures.items():
+            while failed > _FAILURES_BEFORE_SKIPS and self._wanted and self._clear_one(part, node, seen[node]):
+                pass
+        return not self._wanted
+
+    def _fill(self, part: Part, nodes: Iterable[Node]) -> None:
+        ask, counts = part.group.ask, self.placement[part.group.name]
+        for node in nodes:
+            if not self._wanted:
+                return
+            if node in part.pool.by_size and (count := ask.times(self._room(node), self._wanted)):
+                counts[node] = counts.get(node, 0) + count
+                self._placed[node] = self._placed.get(node, 0) + ask.vector * count
+                self._wanted -= count
+
+    def _room(self, node: Node) -> Vector:
+        return self.trial.on(node) - self._placed.get(node, 0)
+
+    def _clear_one(self, part: Part, node: Node, seen: list[Victim]) -> bool:
+        """Room for one more task. Small victims may use up what their queue has to give, so large ones get a try."""
+        seen[:] = [victim for victim in seen if not self.trial.has(victim)]
+        if not seen or not part.group.ask.fits(self._room(node) + sum([victim.on(node) for victim in seen])):
+            return False
+        in_order, by_size = [seen[-1], *seen[:-1]], sorted(seen, key=lambda victim: -victim.on(node))
+        for order in (seen, in_order, by_size) if len(seen) > 1 else (seen,):
+            if taken := self._take_enough(part, node, order):
+                self._fill(part, chain([node], *(victim.nodes for victim in taken)))
+                return True
+        return False
+
+    def _take_enough(self, part: Part, node: Node, order: list[Victim]) -> list[Victim]:
+        trial, ask = self.trial, part.group.ask
+        taken: list[tuple[Victim, list[Victim]]] = []
+        lacking = ask.lacking(self._room(node))
+        for victim in order:
+            helps = ask_for(victim.on(node)).lanes & lacking
+            if helps and not trial.has(victim) and (replaced := trial.take(victim)) is not None:
+                taken.append((victim, replaced))
+                lacking = ask.lacking(self._room(node))
+        needed: list[Victim] = []
+        for victim, replaced in reversed(taken):
+            if any(other.job is victim.job and not other.task for other in needed):
+                continue  # it was replaced by its whole job
+            self._exchange([victim], replaced)
+            if not lacking and not ask.fits(self._room(node)):
+                self._exchange(replaced, [victim])
+                needed.append(victim)
+        return needed
+
+    def _exchange(self, spared: list[Victim], taken: list[Victim]) -> None:
+        for victim in spared:
+            self.trial.spare(victim)
+        for victim in taken:
+            self.trial.add(victim)

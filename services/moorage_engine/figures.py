@@ -1,0 +1,37 @@
+"""The figures that a decision compared, for whoever asks why."""
+
+from moorage_engine import facts
+from moorage_engine.quotas import WHOLE_SHARE, entitles, share
+from moorage_engine.state import Job, Queue, State
+from moorage_engine.vectors import Vector, amount_in
+from moorage_schemas import limits
+
+_LARGEST_SHARE = 10**12
+
+
+def figures_of(state: State, job: Job, queue: Queue, size: Vector, usage: Vector, judged: Vector) -> facts.Figures:
+    """`judged` is the usage that entitlement and share were worked out from."""
+    asked, quota = job.shape.asked, queue.quota
+    return facts.Figures(
+        queue.name,
+        job.priority,
+        {name: writable(amount_in(size, lane)) for name, lane in asked.items()},
+        {name: writable(amount_in(usage, lane)) for name, lane in asked.items()},
+        {name: writable(quota[name]) for name in asked if name in quota},
+        entitles(queue, job.shape.least.ask, judged),
+        min((share(queue, judged, state.total) * 10**6 + WHOLE_SHARE // 2) // WHOLE_SHARE, _LARGEST_SHARE),
+    )
+
+
+def of_getting(state: State, job: Job, size: Vector) -> facts.Figures:
+    """For a job that is to get room in its own queue."""
+    queue, own = state.queues[job.queue], job.reservation
+    usage = queue.committed - (own.size.ask.vector if own and own.claim else 0)
+    return figures_of(state, job, queue, size, usage, usage + size)
+
+
+def writable(amount: int) -> int:
+    """A JSON number holds no thousandths of a large sum, and the fact must read back as it was made."""
+    if amount <= limits.FRACTIONAL_QUANTITY * 1000:
+        return amount
+    return min(amount // 1000, 2**63 - 1) * 1000

@@ -1,0 +1,42 @@
+"""The shapes that want room, and the nodes that each may use."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from moorage_engine.index.pools import Pool, Pools
+from moorage_engine.shapes import Group, Shape, Size
+
+if TYPE_CHECKING:
+    from moorage_engine.index.line import Line
+    from moorage_engine.index.sleep import Sleepers
+
+
+class Part(NamedTuple):
+    group: Group
+    pool: Pool
+    count: int  # type: ignore[assignment]
+
+
+class Demand:
+    """A shape that has waiting or growing jobs, in whatever queues."""
+
+    __slots__ = ("crowded_out", "for_free", "for_later", "for_soon", "growers", "holdable", "lines", "parts", "shape")
+
+    def __init__(self, shape: Shape, pools: Pools) -> None:
+        self.shape = shape
+        groups = shape.groups.values() if shape.known else ()
+        self.parts = [Part(group, pools.join(group, self), group.min_count) for group in groups]
+        self.lines: dict[Line, None] = {}
+        self.growers = 0
+        self.holdable = False  # whether the nodes could hold its minimum if they were empty
+        self.crowded_out = False  # its minimum is known not to fit into the free room, reserved or not
+        # Beds, until a node has room for one of its tasks: now; once stopping tasks have ended; by any time limit.
+        self.for_free: Sleepers = {}
+        self.for_soon: Sleepers = {}
+        self.for_later: Sleepers = {}
+
+    def at(self, size: Size) -> list[Part]:
+        if size is self.shape.least:
+            return self.parts
+        return [Part(group, pool, size.counts[group.name]) for group, pool, _ in self.parts]

@@ -1,0 +1,215 @@
+"""Who wants room, and which of them are awake."""
+
+from collections.abc import Iterable
+from heapq import heappush
+
+from moorage_engine import parking
+from moorage_engine.accounting import Ledger
+from moorage_engine.index.backlog import Backlog
+from moorage_engine.index.demand import Demand
+from moorage_engine.index.line import Kind, Line, Place
+from moorage_engine.index.pools import Pools
+from moorage_engine.index.sleep import Beds, Sleeper, Sleepers, Watch, get_up
+from moorage_engine.shapes import Shape
+from moorage_engine.state import Job, State, order_of
+
+
+class Waiting:
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.pools = Pools(state)
+        self.beds = Beds()
+        self.demands: dict[Shape, Demand] = {}
+        self.backlogs: dict[tuple[str, bool], Backlog] = {}  # by queue, and whether its jobs require a node
+        self.places: dict[Job, Place] = {}
+        self.growers: dict[Job, Demand] = {}
+        self.watches: dict[Job, Watch] = {}
+        self.by_user: dict[Ledger, dict[Line, None]] = {}
+        # What is awake, for each of the three parts of a pass.
+        self.pinned: list[tuple[int, Job]] = []  # a heap, which may hold entries that are out of date
+        self.awake: dict[Backlog, None] = {}
+        self.eager: dict[str, dict[Job, None]] = {}
+
+    def wake(self, sleeper: Sleeper) -> None:
+        get_up(sleeper)
+        if isinstance(sleeper, Line):
+            self._rouse(sleeper)
+            return
+        job = sleeper.job
+        del self.watches[job]
+        if job in self.growers:
+            self.eager.setdefault(job.queue, {})[job] = None
+        elif place := self.places.get(job):
+            if place.line.kind.alone:
+                self._rouse(place.line)
+            else:
+                self.awake[place.line.backlog] = None
+
+    def wake_all(self, bed: Sleepers) -> None:
+        for sleeper in list(bed):
+            self.wake(sleeper)
+
+    def wake_line(self, line: Line) -> None:
+        """With its first job, if that sleeps by itself."""
+        self.wake(line)
+        if (front := line.front()) and (watch := self.watches.get(front.job)):
+            self.wake(watch)
+
+    def watch(self, job: Job) -> Watch:
+        watch = self.watches[job] = Watch(job)
+        if job in self.growers:
+            self._calm(job)
+        elif (line := self.places[job].line).kind.alone:
+            line.backlog.awake.pop(line, None)
+        return watch
+
+    def anybody_waits_in(self, queue: str) -> bool:
+        return any(backlog.fronts for pinned in (False, True) if (backlog := self.backlogs.get((queue, pinned))))
+
+    def file(self, job: Job, waits: bool, grows: bool) -> None:
+        if watch := self.watches.get(job):
+            self.wake(watch)
+        old_place, old_demand = self.places.pop(job, None), self.growers.pop(job, None)
+        if old_place:
+            self._leave(old_place)
+        if old_demand:
+            self._calm(job)
+            old_demand.growers -= 1
+        if waits:
+            self._join(job)
+        elif grows:
+            demand = self.growers[job] = self._demand(job.shape)
+            demand.growers += 1
+            self.eager.setdefault(job.queue, {})[job] = None
+        if old_place and old_place.line.front() is None:
+            self._close(old_place.line)
+        if old_demand:
+            self._forget_if_unused(old_demand)
+
+    def reconsider(self, lines: Iterable[Line]) -> None:
+        """After a change that may park them, or that may help in a way that no bed stands for."""
+        for line in lines:
+            backlog = line.backlog
+            backlog.withdraw(line)
+            backlog.awake.pop(line, None)
+            self._judge(line)
+            backlog.present(line)
+            self.wake_line(line)
+
+    def take_in_queue(self, backlog: Backlog) -> list[Job]:
+        """Returns the jobs that must be filed again."""
+        by_user = backlog.by_user
+        self._describe(backlog)
+        self.reconsider(backlog.lines.values())
+        return [] if by_user == backlog.by_user else [place.job for line in backlog.lines.values() for place in line]
+
+    def _rouse(self, line: Line) -> None:
+        backlog, alone = line.backlog, line.kind.alone
+        if backlog.pinned:
+            if alone and line.parked is None:
+                heappush(self.pinned, (order_of(alone), alone))
+            return
+        if line.parked is None and (alone or not backlog.fifo):
+            backlog.awake[line] = backlog.woken[line] = None
+        self.awake[backlog] = None
+
+    def _calm(self, job: Job) -> None:
+        if eager := self.eager.get(job.queue):
+            eager.pop(job, None)
+            if not eager:
+                del self.eager[job.queue]
+
+    def _join(self, job: Job) -> None:
+        pinned, reservation = job.required_node is not None, job.reservation
+        backlog = self.backlogs.get((job.queue, pinned))
+        if backlog is None:
+            backlog = self.backlogs[job.queue, pinned] = Backlog(job.queue, pinned)
+            self._describe(backlog)
+        user, alone = job.user if backlog.by_user else None, job if pinned or reservation else None
+        kind = Kind(job.shape, job.preemptible, job.elastic, job.displaced, user, alone)
+        line = backlog.lines.get(kind) or self._open(backlog, kind)
+        if alone:
+            self._judge(line)  # a user limit parks it only while it holds no reservation
+        place = self.places[job] = Place(order_of(job), job.time_limit, job, line)
+        front = line.front()
+        if front is None or place.order < front.order:
+            backlog.withdraw(line)
+            line.add(place)
+            backlog.present(line)
+        else:
+            line.add(place)
+        if reservation and not reservation.claim and not pinned:
+            backlog.holder = job
+        order, longest = line.last_failure
+        if not line.beds or place.order < order or place.time_limit <= longest or line in self.beds.for_change:
+            self.wake(line)
+        elif line.front() is place:
+            self.awake[backlog] = None
+
+    def _leave(self, place: Place) -> None:
+        line, backlog = place.line, place.line.backlog
+        if backlog.holder is place.job:
+            backlog.holder = None
+        if line in self.beds.for_change:
+            self.wake(line)
+        if line.front() is place:
+            backlog.withdraw(line)
+            line.remove(place)
+            backlog.present(line)
+            if not backlog.pinned:
+                self.awake[backlog] = None
+        else:
+            line.remove(place)
+
+    def _describe(self, backlog: Backlog) -> None:
+        queue = self.state.queues.get(backlog.name)
+        backlog.fifo = bool(queue and queue.spec.order == "fifo")
+        backlog.by_user = bool(queue and queue.user_limited)
+
+    def _demand(self, shape: Shape) -> Demand:
+        demand = self.demands.get(shape)
+        if demand is None:
+            demand = self.demands[shape] = Demand(shape, self.pools)
+            demand.holdable = parking.nodes_could_hold(demand)
+        return demand
+
+    def _open(self, backlog: Backlog, kind: Kind) -> Line:
+        line = backlog.lines[kind] = Line(backlog, self._demand(kind.shape), kind)
+        line.demand.lines[line] = None
+        if not kind.alone:
+            self._judge(line)
+        return line
+
+    def _judge(self, line: Line) -> None:
+        queue, kind = self.state.queues.get(line.backlog.name), line.kind
+        if line.users or line.backlog.by_user:
+            exempt = queue is None or (kind.alone and kind.alone.reservation)
+            self._follow_users(line, () if exempt or not queue else self.state.user_ledgers(queue, kind.user))
+        line.parked = parking.reason(self.state, queue, line)
+
+    def _follow_users(self, line: Line, users: tuple[Ledger, ...]) -> None:
+        for ledger in line.users:
+            del self.by_user[ledger][line]
+            if not self.by_user[ledger]:
+                del self.by_user[ledger]
+        line.users = users
+        for ledger in users:
+            self.by_user.setdefault(ledger, {})[line] = None
+
+    def _close(self, line: Line) -> None:
+        backlog = line.backlog
+        get_up(line)
+        self._follow_users(line, ())
+        backlog.awake.pop(line, None)
+        backlog.woken.pop(line, None)
+        del backlog.lines[line.kind], line.demand.lines[line]
+        if not backlog.lines:
+            del self.backlogs[backlog.name, backlog.pinned]
+            self.awake.pop(backlog, None)
+        self._forget_if_unused(line.demand)
+
+    def _forget_if_unused(self, demand: Demand) -> None:
+        if not demand.lines and not demand.growers:
+            del self.demands[demand.shape]
+            for part in demand.parts:
+                self.pools.leave(part.pool, demand)

@@ -1,0 +1,195 @@
+"""Making room: the largest size that a job can have after lawful evictions, and the victims for exactly that size."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.admission import Obstacle
+from moorage_engine.clearing import Candidates, Clearing
+from moorage_engine.draft import Draft
+from moorage_engine.index import Index
+from moorage_engine.index.demand import Part
+from moorage_engine.limiting import needs_of
+from moorage_engine.outlook import Passed
+from moorage_engine.placement import Placement, with_free_room
+from moorage_engine.quotas import Usage, entitles
+from moorage_engine.shapes import Size
+from moorage_engine.sizing import largest
+from moorage_engine.state import Job, Node, Queue
+from moorage_engine.trial import Trial
+from moorage_engine.vectors import ask_for
+from moorage_engine.victims import Law, Victim, where_entitled
+from moorage_schemas.reasons import Reason
+
+_AS_IT_IS = Usage()
+
+
+class Clearance(NamedTuple):
+    size: Size
+    placement: Placement
+    start_by: int
+    victims: list[tuple[Victim, Reason]]
+    passed: Passed
+
+
+class RoomMaker:
+    def __init__(self, index: Index, draft: Draft, job: Job, queue: Queue) -> None:
+        self._index = index
+        self._draft = draft
+        self._job = job
+        self._queue = queue
+        self._demand = index.places[job].line.demand
+        # A holder does not trade the start that it was promised for a later one.
+        self._before = NEVER if not job.reservation or job.reservation.start_by is None else job.reservation.start
+        self.obstacles: list[Obstacle] = []
+
+    def clearance(self, fits_now: Size | None) -> Clearance | None:
+        """For more than fits now."""
+        shape = self._job.shape
+        if self._before <= self._index.state.time:
+            return None
+        if fits_now:
+            return largest(shape, fits_now, self._at)
+        found = self._at(shape.least)
+        return found and (largest(shape, shape.least, self._at) or found)
+
+    def _at(self, size: Size) -> Clearance | None:
+        """The job may become entitled by evicting on its own side. That is tried for, but must be a side effect."""
+        sure = where_entitled(self._queue, size, _AS_IT_IS)
+        law = self._law(size, sure)
+        if not law.sources and not self._index.clearing and not self._job.displaced:
+            return None
+        hoped = [side for side in self._queue.path if side not in sure and self._may_become_entitled(side, size, law)]
+        if hoped:
+            hopeful = self._law(size, sure + hoped)
+            if hopeful.sources != law.sources:
+                for first in (None, *hoped):
+                    if found := self._in_time(size, hopeful, first):
+                        return found
+        return self._in_time(size, law, None) if law.sources or self._index.clearing else None
+
+    def _law(self, size: Size, entitled_at: Collection[Queue]) -> Law:
+        return Law(self._index, self._draft, self._job, size, entitled_at)
+
+    def _may_become_entitled(self, side: Queue, size: Size, law: Law) -> bool:
+        has_victims = self._job.displaced or any(side in queue.path for queue in law.sources)
+        return has_victims and entitles(side, size.ask, size.ask.vector)
+
+    def _in_time(self, size: Size, law: Law, first: Queue | None) -> Clearance | None:
+        """The victims decide when the job starts, and that decides which reservations it runs into."""
+        start_by = self._index.state.time
+        while True:
+            trial = Trial(self._index.state, self._job, self._queue, size, law, start_by)
+            found = self._try(trial, size, first)
+            is_timed = trial.by_time and self._job.time_limit < NEVER
+            if found and is_timed and start_by < found.start_by < self._before:
+                start_by = found.start_by
+            elif found and found.start_by < self._before:
+                return found
+            else:
+                is_rough = bool(found or law.sources) or len(self._demand.parts) > 1
+                is_later = start_by > self._index.state.time
+                longest = trial.last_check - self._index.state.time
+                limits = [limit for limit, _ in trial.shortages(needs_of(trial.state, self._job, self._queue, size))]
+                by_change = (is_rough and not self._job.required_node) or is_later or bool(limits and law.sources)
+                by_time = is_later or (is_rough and is_timed)
+                self.obstacles += [Obstacle(limit, True, longest, by_change, by_time) for limit in (None, *limits)]
+                return None
+
+    def _try(self, trial: Trial, size: Size, first: Queue | None) -> Clearance | None:
+        law = trial.law
+        if first and not self._become_entitled(trial, size, first):
+            return None
+        node = self._index.state.nodes.get(self._job.required_node or "")
+        clearing = self._cleared(
+            trial, size, lambda limit: law.candidates_on(node) if node and not limit else law.candidates(limit)
+        )
+        if clearing is None:
+            return None
+        for victim in [victim for victim in trial.victims if victim.job.elastic and not victim.task][::-1]:
+            clearing = self._by_shrinking(victim, clearing, size) or clearing
+        trial.by_time |= clearing.trial.by_time
+        victims = self._with_rules(clearing.trial, size)
+        if victims is None:
+            return None
+        nodes = {node: None for counts in clearing.placement.values() for node in counts}
+        return Clearance(
+            size, clearing.placement, self._start_by(clearing.trial, size, nodes), victims, trial.passed(nodes)
+        )
+
+    def _cleared(self, trial: Trial, size: Size, candidates: Candidates) -> Clearing | None:
+        needs = needs_of(trial.state, self._job, self._queue, size)
+        if any(next(candidates(limit), None) is None for limit, _ in trial.shortages(needs)):
+            return None
+        clearing = Clearing(trial, self._demand.at(size), needs, lambda part: self._with_room(part, trial))
+        if not clearing.find(candidates):
+            return None
+        entitled = where_entitled(self._queue, size, trial.after)
+        if entitled != where_entitled(self._queue, size, _AS_IT_IS):
+            clearing.spare_the_needless(lambda: where_entitled(self._queue, size, trial.after) != entitled)
+        clearing.spare_the_needless(lambda: False)
+        return clearing
+
+    def _by_shrinking(self, whole: Victim, clearing: Clearing, size: Size) -> Clearing | None:
+        """Whether, beside the other victims, some tasks of this elastic job are enough."""
+        old = clearing.trial
+        tasks = old.law.tasks_of(whole.job, whole.source)
+        if not tasks or whole not in old.victims:
+            return None
+        trial = Trial(old.state, self._job, self._queue, size, old.law, 0)
+        trial.end = old.end
+        for victim in old.victims:
+            if victim is not whole:
+                trial.add(victim)
+        found = self._cleared(trial, size, lambda _: iter(tasks))
+        return found if found and self._with_rules(trial, size) is not None else None
+
+    def _become_entitled(self, trial: Trial, size: Size, side: Queue) -> bool:
+        for victim in trial.law.candidates():
+            lacking = size.ask.lacking(side.owed - trial.after.of(side))
+            if not lacking:
+                break
+            if side in victim.source.queue.path and ask_for(victim.vector).lanes & lacking and not trial.has(victim):
+                trial.take(victim)
+        return side in where_entitled(self._queue, size, trial.after)
+
+    def _with_rules(self, trial: Trial, size: Size) -> list[tuple[Victim, Reason]] | None:
+        """None unless each is lawful in its turn, given where the job really ends up entitled."""
+        law, entitled = trial.law, where_entitled(self._queue, size, trial.after)
+        if set(entitled) != set(law.entitled_at):
+            law = self._law(size, entitled)
+        usage, victims = Usage(), []
+        for victim in trial.victims:
+            if (rule := law.rule(victim, usage)) is None:
+                return None
+            victims.append((victim, rule))
+            usage.add(victim.source.queue, -victim.vector)
+        return victims
+
+    def _with_room(self, part: Part, trial: Trial) -> Iterator[Node]:
+        """Nodes that are being cleared come first, which leaves the idle ones to others."""
+        ask, pool = part.group.ask, part.pool.by_size
+        nodes: Iterable[Node] = self._index.clearing
+        if self._job.required_node:
+            nodes = part.pool.by_size.roomiest_first()
+        claims_count = not self._may_outrank_a_claim(trial)
+        rooms = [(node.free + node.stopping - node.claimed * claims_count, node.number, node) for node in nodes]
+        cleared = sorted([entry for entry in rooms if ask.fits(entry[0]) and entry[2].stopping and entry[2] in pool])
+        return chain((node for _, _, node in cleared), with_free_room(part))
+
+    def _may_outrank_a_claim(self, trial: Trial) -> bool:
+        job, across = self._job, any(above.named for above in self._queue.path)
+        for queue, tenants in self._index.tenancy.of.items():
+            if tenants.claims and (
+                job.required_node or (tenants.claims[0][0] < job.priority if queue is self._queue else across)
+            ):
+                return True
+        return False
+
+    def _start_by(self, trial: Trial, size: Size, nodes: Iterable[Node]) -> int:
+        """The end of the longest grace among the victims, and the tasks that were stopping where the job needs room."""
+        now = trial.state.time
+        ledgers: list[Ledger] = [*nodes, *(limit for limit, _ in needs_of(trial.state, self._job, self._queue, size))]
+        ends = [holding.killed_at for ledger in ledgers for holding in ledger.told_to_stop]
+        return max([now, *ends, *(now + victim.job.grace for victim in trial.victims if not victim.fresh)])

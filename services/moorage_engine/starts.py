@@ -1,0 +1,106 @@
+"""The decisions that start tasks: their ids, ranks, devices and leader."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from moorage_engine import facts
+from moorage_engine.accounting import NEVER
+from moorage_engine.figures import of_getting
+from moorage_engine.placement import Placement
+from moorage_engine.state import PORTS, Job, Node, State
+from moorage_schemas.reasons import Reason
+
+# Below the ports that Linux and Kubernetes hand out by themselves.
+_PREFERRED_PORTS = range(20_000, 30_000)
+_PORT_STRIDE = 7919  # prime to the number of all ports, so the search reaches each
+
+
+def admit(state: State, job: Job, placement: Placement, reason: str, late_since: int | None) -> facts.Admit:
+    starts = _tasks(state, job, placement, {})
+    size = job.shape.size({name: sum(placement[name].values()) for name in job.shape.groups})
+    leader = state.nodes[starts[0].node]
+    return facts.Admit(
+        reason=reason,
+        job=job.name,
+        uid=job.uid,
+        attempt=job.attempts + 1,
+        queue=job.queue,
+        start=starts,
+        counts=size.counts,
+        groups=_groups(job),
+        leader=leader.spec.address or leader.name,
+        port=_free_port(leader, starts[0].id),
+        grace=job.grace,
+        deadline=None if job.time_limit == NEVER else state.time + job.time_limit,
+        late_since=late_since,
+        figures=of_getting(state, job, size.ask.vector),
+    )
+
+
+def grow(state: State, job: Job, placement: Placement) -> facts.Resize:
+    """A task that is still stopping keeps its rank, so that no two processes have one."""
+    attempt = job.attempt
+    assert attempt
+    ranks: dict[str, set[int]] = {}
+    for task in attempt.tasks.values():
+        ranks.setdefault(task.group.name, set()).add(task.rank)
+    starts = _tasks(state, job, placement, ranks)
+    more = {name: sum(placement.get(name, {}).values()) for name in job.shape.groups}
+    leader, port, node = attempt.leader, attempt.port, state.nodes[starts[0].node]
+    if starts[0].rank == 0 and starts[0].group == next(iter(more)) and node is not attempt.leader_node:
+        leader, port = node.spec.address or node.name, _free_port(node, starts[0].id)
+    return facts.Resize(
+        reason=Reason.GROWTH,
+        job=job.name,
+        uid=job.uid,
+        attempt=job.attempts,
+        counts={name: attempt.counts[name] + added for name, added in more.items()},
+        grace=job.grace,
+        start=starts,
+        groups=_groups(job),
+        leader=leader,
+        port=port,
+        figures=of_getting(state, job, job.shape.size(more).ask.vector),
+    )
+
+
+def _groups(job: Job) -> dict[str, facts.GroupSpec]:
+    groups = zip(job.shape.groups.items(), job.runs, strict=True)
+    return {name: facts.GroupSpec(group.resources, run) for (name, group), run in groups}
+
+
+def _tasks(state: State, job: Job, placement: Placement, ranks_in_use: Mapping[str, set[int]]) -> list[facts.TaskStart]:
+    starts: list[facts.TaskStart] = []
+    next_device: dict[Node, int] = {}
+    task_id = state.last_task
+    for name, group in job.shape.groups.items():
+        ranks = _free_ranks(ranks_in_use[name]) if name in ranks_in_use else count()
+        for node, tasks in placement.get(name, {}).items():
+            for _ in range(tasks):
+                task_id += 1
+                devices = _free_devices(node, group.gpus, next_device) if group.gpus else None
+                starts.append(facts.TaskStart(task_id, name, next(ranks), node.name, devices))
+    return starts
+
+
+def _free_ranks(in_use: set[int]) -> Iterator[int]:
+    return (rank for rank in count() if rank not in in_use)
+
+
+def _free_devices(node: Node, wanted: int, next_device: dict[Node, int]) -> list[int]:
+    devices: list[int] = []
+    device = next_device.get(node, 0)
+    while len(devices) < wanted:
+        if device not in node.devices:
+            devices.append(device)
+        device += 1
+    next_device[node] = device
+    return devices
+
+
+def _free_port(leader: Node, seed: int) -> int:
+    """Ports rotate, since one that was just closed may linger, and two nodes may be one machine."""
+    port = _PREFERRED_PORTS[seed % len(_PREFERRED_PORTS)]
+    while port in leader.ports and len(leader.ports) < len(PORTS):
+        port = PORTS[(port - PORTS.start + _PORT_STRIDE) % len(PORTS)]
+    return port

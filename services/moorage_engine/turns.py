@@ -1,0 +1,104 @@
+"""Backfill, fifo and greedy: which of a queue's jobs something can be done for, in the queue's own order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from heapq import heappop, heappush, heapreplace
+from itertools import count
+
+from moorage_engine.accounting import NEVER
+from moorage_engine.admission import Obstacle
+from moorage_engine.draft import Draft
+from moorage_engine.index import Index
+from moorage_engine.index.backlog import Backlog
+from moorage_engine.index.line import Line, Place
+from moorage_engine.offers import Offer, offer_or_sleep, to_start
+from moorage_engine.state import Queue
+from moorage_engine.waking import let_sleep
+
+_BEFORE_ALL = -(1 << 128)
+
+
+@dataclass(slots=True, eq=False)
+class _Scan:
+    """How far a line has been read. It is read until no time limit is short enough."""
+
+    line: Line
+    longest: int = NEVER
+    obstacles: list[Obstacle] = field(default_factory=list)
+
+
+class Turn:
+    """One queue's part in a pass. Its next offer is for the first job, from that of its last offer on, that has one."""
+
+    def __init__(self, index: Index, draft: Draft, backlog: Backlog, queue: Queue) -> None:
+        self._index = index
+        self._draft = draft
+        self._backlog = backlog
+        self._queue = queue
+
+    def offers(self) -> Iterator[Offer]:
+        """A job is considered again after each of its offers, whether that was taken or had gone stale."""
+        index, backlog = self._index, self._backlog
+        has_first = self._queue.spec.order != "greedy"
+        while has_first and (first := backlog.first()) and first not in index.watches:
+            if isinstance(found := offer_or_sleep(index, self._draft, first, self._queue), Offer):
+                yield found
+        if backlog.awake:
+            yield from self._around_the_first(has_first)
+        if not backlog.awake and (not has_first or not backlog.fronts or backlog.first() in index.watches):
+            index.awake.pop(backlog, None)
+
+    def _around_the_first(self, has_first: bool) -> Iterator[Offer]:
+        """The queue's jobs, merged from those of its lines that are awake."""
+        backlog, first = self._backlog, self._backlog.first()
+        backlog.woken = dict(backlog.awake)
+        position, serial = _BEFORE_ALL, count()
+        heap: list[tuple[int, int, _Scan]] = []
+        scans: dict[Line, _Scan] = {}
+        failed: dict[Line, None] = {}  # since the last offer, and not asleep
+        while heap or backlog.woken:
+            if backlog.woken:
+                for line in backlog.woken:
+                    if place := line.first(position):
+                        scans[line] = _Scan(line)
+                        heappush(heap, (place.order, next(serial), scans[line]))
+                backlog.woken.clear()
+                continue
+            order, _, scan = heap[0]
+            line = scan.line
+            if scans[line] is not scan or line not in backlog.awake:
+                heappop(heap)
+                continue
+            place = line.first(order, scan.longest) if scan.longest > 0 else None
+            if place is None:
+                heappop(heap)
+                if scan.obstacles and (front := line.front()) and front.order >= position:
+                    self._let_sleep(scan)
+                    del failed[line]
+            elif place.order > order:
+                heapreplace(heap, (place.order, next(serial), scan))
+            elif offer := self._try(place, scan):
+                yield offer
+                if has_first and backlog.first() is not first:
+                    return
+                position = order
+                backlog.woken.update(failed)  # What was learned of them held for the state before the offer.
+                failed.clear()
+            elif scan.obstacles:
+                failed[line] = None
+
+    def _try(self, place: Place, scan: _Scan) -> Offer | None:
+        consider = offer_or_sleep if place.line.kind.alone else to_start
+        found = consider(self._index, self._draft, place.job, self._queue)
+        if isinstance(found, Offer):
+            return found
+        if not place.line.kind.alone:
+            scan.longest = min(max([obstacle.longest for obstacle in found]), place.time_limit - 1)
+            scan.obstacles += found
+            place.line.last_failure = (place.order, scan.longest)
+        return None
+
+    def _let_sleep(self, scan: _Scan) -> None:
+        line = scan.line
+        del self._backlog.awake[line]
+        let_sleep(self._index, line, self._queue, line.demand.shape.least.ask, line.demand.for_soon, scan.obstacles)

@@ -1,0 +1,196 @@
+"""Whom one job may evict or shrink in order to start at one size, and in which order."""
+
+from collections.abc import Collection, Iterable, Iterator
+from heapq import merge
+from itertools import chain, takewhile
+from typing import NamedTuple
+
+from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.draft import Draft
+from moorage_engine.index import Index
+from moorage_engine.index.tenants import Entry, has_spare
+from moorage_engine.quotas import Usage, borrows, entitles, share, sides
+from moorage_engine.shapes import Size
+from moorage_engine.state import Job, Node, Queue, Task
+from moorage_engine.vectors import Vector
+from moorage_schemas.reasons import Reason
+
+_NOBODY = -NEVER  # as a highest priority
+_AS_IT_IS = Usage()
+
+
+class Source(NamedTuple):
+    """A queue that may have victims, with the highest priority that could be evicted there, and shrunk."""
+
+    queue: Queue
+    its_side: Queue
+    own_side: Queue
+    evicts_up_to: int
+    shrinks_up_to: int
+
+
+class Victim(NamedTuple):
+    """A whole job, or one task of an elastic one. They sort in the order in which they are taken."""
+
+    # A start that can still be withdrawn costs nothing. Then: shrink before evicting, other queues before the job's
+    # own, lower priority, the later start, the higher rank.
+    order: tuple[bool, bool, bool, int, int, int, int]
+    job: Job
+    task: Task | None
+    vector: Vector
+    source: Source
+
+    @property
+    def fresh(self) -> bool:
+        return not self.order[0]
+
+    @property
+    def nodes(self) -> Collection[Node]:
+        assert self.job.attempt
+        return (self.task.node,) if self.task else self.job.attempt.nodes
+
+    def on(self, node: Node) -> Vector:
+        return self.vector if self.task else node.held[self.job]
+
+    def counts_under(self, limit: Ledger) -> bool:
+        return self.job in limit.held
+
+
+class Law:
+    """`entitled_at` are the queues above the job at which it is taken to be entitled once its victims are gone."""
+
+    def __init__(self, index: Index, draft: Draft, job: Job, size: Size, entitled_at: Collection[Queue]) -> None:
+        self._index = index
+        self._draft = draft
+        self._job = job
+        self._queue = index.state.queues[job.queue]
+        self._size = size
+        self._is_minimum = size is job.shape.least
+        self.entitled_at = entitled_at
+        self.sources = {queue: source for queue in index.tenancy.of if (source := self._source(queue))}
+
+    def rule(self, victim: Victim, usage: Usage) -> Reason | None:
+        """What lets the job take this victim, when those before it have left this usage."""
+        job, other, source = self._job, victim.job, victim.source
+        is_own, spec = source.queue is self._queue, self._queue.spec
+        if not other.required_node:
+            if job.required_node and other.priority <= job.priority:
+                return Reason.REQUIRED_NODE
+            if is_own:
+                passes_on_its_loss = job.displaced and self._queue not in self.entitled_at
+                if other.priority < job.priority and spec.preempt != "never" and not passes_on_its_loss:
+                    return Reason.HIGHER_PRIORITY
+            elif other.priority <= self._reclaims_up_to(source.own_side):
+                spare = _above_minimum(other) if other.elastic and not victim.task else 0
+                if borrows(source.queue, source.its_side, other.shape.least.ask, usage, -spare):
+                    return Reason.RECLAIM
+        if not victim.task or not self._is_minimum:
+            return None
+        if is_own:
+            return Reason.GIVING_BACK if other.priority <= job.priority else None
+        is_borrower = borrows(source.queue, source.its_side, other.shape.least.ask, usage)
+        return (
+            Reason.GIVING_BACK if is_borrower and self._is_no_richer(source.own_side, source.its_side, usage) else None
+        )
+
+    def candidates(self, under: Ledger | None = None) -> Iterator[Victim]:
+        """Those that could be the first victim, in order; all, or those of the queues that count under a limit."""
+        sources = [source for source in self.sources.values() if under is None or _counts_under(source.queue, under)]
+        fresh = sorted(victim for victim in self._of(self._draft.fresh) if victim.fresh)
+        streams = [self._tasks_in(source) for source in sources] + [self._jobs_in(source) for source in sources]
+        return chain(fresh, merge(*streams))
+
+    def candidates_on(self, node: Node) -> Iterator[Victim]:
+        return iter(sorted(self._of([job for job in node.held if isinstance(job, Job) and job.runs_on])))
+
+    def tasks_of(self, job: Job, source: Source) -> list[Victim]:
+        attempt, settled = job.attempt, self._draft.settled_tasks
+        assert attempt
+        order = (False, source.queue is self._queue, job.priority, -attempt.admitted_tasks.start)
+        victims = [
+            Victim((task.id <= settled, *order, -task.rank, -task.id), job, task, task.group.ask.vector, source)
+            for task in attempt.tasks.values()
+            if not task.leaving and attempt.live[task.group.name] > task.group.min_count
+        ]
+        return sorted(victims) if victims and self.rule(victims[0], _AS_IT_IS) else []
+
+    def _whole(self, job: Job, source: Source) -> Victim | None:
+        attempt = job.attempt
+        assert attempt
+        is_safe = self._index.state.time < attempt.admitted + source.queue.spec.min_runtime
+        if is_safe or not job.preemptible or not attempt.nodes:
+            return None
+        first = attempt.admitted_tasks.start
+        order = (first <= self._draft.settled_tasks, True, source.queue is self._queue, job.priority, -first, 0, 0)
+        victim = Victim(order, job, None, source.queue.held[job], source)
+        return victim if self.rule(victim, _AS_IT_IS) else None
+
+    def _of(self, jobs: Iterable[Job]) -> Iterator[Victim]:
+        for job in jobs:
+            if job.attempt and (source := self.sources.get(job.attempt.queue)):
+                if has_spare(job):
+                    yield from self.tasks_of(job, source)
+                if whole := self._whole(job, source):
+                    yield whole
+
+    def _tasks_in(self, source: Source) -> Iterator[Victim]:
+        for job in _up_to(source.shrinks_up_to, self._index.tenancy.of[source.queue].with_spare):
+            yield from (victim for victim in self.tasks_of(job, source) if not victim.fresh)
+
+    def _jobs_in(self, source: Source) -> Iterator[Victim]:
+        for job in _up_to(source.evicts_up_to, self._index.tenancy.of[source.queue].jobs):
+            if (victim := self._whole(job, source)) and not victim.fresh:
+                yield victim
+
+    def _source(self, queue: Queue) -> Source | None:
+        job, tenants = self._job, self._index.tenancy.of[queue]
+        evicts = shrinks = job.priority if job.required_node else _NOBODY
+        if queue is self._queue:
+            own_side = its_side = queue
+            if queue.spec.preempt != "never" and (not job.displaced or queue in self.entitled_at):
+                evicts = shrinks = max(evicts, job.priority - 1)
+            if self._is_minimum:
+                shrinks = job.priority
+        else:
+            own_side, its_side = sides(self._queue, queue)
+            reclaims, may_give = self._reclaims_up_to(own_side), self._is_minimum and tenants.with_spare
+            if (reclaims > _NOBODY or may_give) and any(
+                borrows(queue, its_side, ask, _AS_IT_IS) for ask in tenants.asks.values()
+            ):
+                evicts = max(evicts, reclaims)
+                shrinks = NEVER if may_give and self._is_no_richer(own_side, its_side, _AS_IT_IS) else evicts
+        jobs, with_spare = tenants.jobs, tenants.with_spare
+        if (jobs and jobs[0][0] <= evicts) or (with_spare and with_spare[0][0] <= shrinks):
+            return Source(queue, its_side, own_side, evicts, shrinks)
+        return None
+
+    def _reclaims_up_to(self, side: Queue) -> int:
+        reclaim = self._queue.spec.reclaim
+        if reclaim == "never" or side not in self.entitled_at:
+            return _NOBODY
+        return NEVER if reclaim == "any" else self._job.priority - 1
+
+    def _is_no_richer(self, own_side: Queue, its_side: Queue, usage: Usage) -> bool:
+        total = self._index.state.total
+        with_the_job = share(own_side, own_side.committed + self._size.ask.vector, total)
+        return with_the_job <= share(its_side, usage.of(its_side), total)
+
+
+def where_entitled(queue: Queue, size: Size, usage: Usage) -> list[Queue]:
+    return [above for above in queue.path if entitles(above, size.ask, usage.of(above) + size.ask.vector)]
+
+
+def _up_to(priority: int, entries: list[Entry]) -> Iterator[Job]:
+    return (job for _, _, job in takewhile(lambda entry: entry[0] <= priority, entries))
+
+
+def _above_minimum(job: Job) -> Vector:
+    assert job.attempt
+    live = job.attempt.live
+    return sum([group.ask.vector * max(live[name] - group.min_count, 0) for name, group in job.shape.groups.items()])
+
+
+def _counts_under(queue: Queue, limit: Ledger) -> bool:
+    if isinstance(limit, Queue):
+        return limit in queue.limits
+    return limit is queue.quota_as_limit or bool(queue.user_limited)
