@@ -27,8 +27,8 @@ SHRINK = {"type": "resize", "stop": tasks("n2"), "counts": {"main": 3}}
     [
         (
             PREEMPT | {"reason": "reclaim", "figures": figures("speech", 8, 4), "for_figures": figures("vision", 0, 4)},
-            "evicts 3 tasks on n1, n2 for owner, then it waits again (reclaim); queue speech uses gpu=8/4 of its quota;"
-            " queue vision uses gpu=0/4 of its quota, and gets gpu=2",
+            "evicts 3 tasks on n1, n2 for owner, then it waits again (reclaim); queue speech used gpu=8/4 of its quota;"
+            " queue vision used gpu=0/4 of its quota, and gets gpu=2",
         ),
         (
             PREEMPT
@@ -39,8 +39,8 @@ SHRINK = {"type": "resize", "stop": tasks("n2"), "counts": {"main": 3}}
             SHRINK
             | {"reason": "giving_back", "for": "new"}
             | {"figures": figures("a", 4, share=0.5), "for_figures": figures("b", 0, share=0.125, size=1)},
-            "shrinks to 3 tasks, 1 fewer on n2 for new (giving_back); queue a uses gpu=4, share 0.5;"
-            " queue b uses gpu=0, share 0.125, and gets gpu=1",
+            "shrinks to 3 tasks, 1 fewer on n2 for new (giving_back); queue a used gpu=4, share 0.5;"
+            " queue b used gpu=0, share 0.125, and gets gpu=1",
         ),
         (
             SHRINK | {"reason": "node_drained", "cause": {"node": "n2"}},
@@ -53,7 +53,7 @@ SHRINK = {"type": "resize", "stop": tasks("n2"), "counts": {"main": 3}}
         (
             {"type": "reserve", "reason": "making_room", "claim": True, "nodes": {"n1": {}}, "counts": {"main": 2}}
             | {"figures": figures("vision", 2, 4)},
-            "claims room on n1 for 2 tasks (making_room); queue vision uses gpu=2/4 of its quota",
+            "claims room on n1 for 2 tasks (making_room); queue vision used gpu=2/4 of its quota",
         ),
         ({"type": "unreserve", "reason": "outranked", "for": "agent"}, "gives up its room for agent (outranked)"),
     ],

@@ -57,6 +57,25 @@ def test_an_event_that_is_sent_again_under_its_id_gets_its_first_answer(live):
     assert len(live.decisions("once", "admit")) == 1
 
 
+def test_a_waiting_job_is_resized_by_a_number_or_group_by_group(live):
+    plain = live.client.submit("true", held=True, count=3, min_count=1)
+    groups = [{"name": "head"}, {"name": "worker", "count": 2, "min_count": 1}]
+    grouped = live.client.submit("true", held=True, groups=groups)
+
+    async def resize():
+        async with AsyncClient(live.log, live.cluster) as client:
+            return await client.resize(grouped.job, {"worker": 4})
+
+    assert live.client.resize(plain, 2).uid == plain.uid
+    assert asyncio.run(resize()).uid == grouped.uid
+    with pytest.raises(Rejected, match="main"):
+        live.client.resize(grouped, 2)
+    for job, counts in (plain, {"main": 2}), (grouped, {"head": 1, "worker": 4}):
+        live.client.release(job)
+        assert live.await_decision(job.job, "admit").counts == counts
+        live.finish_of(job)
+
+
 def test_a_held_job_starts_only_when_released(live):
     job = live.client.submit("true", resources={"cpu": 9})
     live.client.hold(job)

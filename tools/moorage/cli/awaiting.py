@@ -57,7 +57,7 @@ async def find_job(log: Log, name: str, patient: bool = False) -> FoundJob:
     if isinstance(job := state.find(name), FinishedJob):
         return FoundJob(Submission(name, job.uid), job.outcome, state.seq)
     if job is not None:
-        return FoundJob(Submission(name, job.uid), None, state.seq, list(job.shape.groups))
+        return FoundJob(Submission(name, job.uid), None, state.seq, list(job.shape.groups), job.elastic)
     await search_jobs(log, [search := JobSearch(name, None)])  # The state remembers only so many finished jobs.
     if search.finish is None:
         raise Failure(f"no job is named {shown(name)} in the cluster {log.cluster}; `moorage jobs --all` lists them")

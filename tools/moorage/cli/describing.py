@@ -86,7 +86,7 @@ def _standing(figures: Fields, with_share: bool) -> str:
     usage, quota = figures["usage"], figures["quota"]
     asked = {name: usage.get(name, 0) for name in figures["size"]}
     used = f"{show_amounts(usage, of=quota)} of its quota" if quota else show_amounts(asked) or "nothing"
-    text = f"queue {figures['queue']} uses {used}"
+    text = f"queue {figures['queue']} used {used}"
     return f"{text}, share {figures['share']:.3g}" if with_share else text
 
 

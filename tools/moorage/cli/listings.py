@@ -29,7 +29,7 @@ def jobs(
         (
             [
                 *(row[key] for key in ("job", "state", "queue", "user", "priority")),
-                sum(row["counts"].values()),
+                _tasks(row["counts"], row["full_counts"]),
                 row["reason"],
                 _moment(row["start_by"]),
                 row["outcome"],
@@ -85,6 +85,12 @@ def queues(
         [*map(str.upper, keys + amounts)],
         ([*(row[key] for key in keys), *(show_amounts(row[key]) for key in amounts)] for row in rows),
     )
+
+
+def _tasks(counts: dict[str, int], full_counts: dict[str, int] | None) -> str:
+    """Like 2/4 for a job that runs below its full size."""
+    present, full = sum(counts.values()), sum((full_counts or counts).values())
+    return f"{present}/{full}" if present < full else str(present)
 
 
 def _moment(seconds: float | None) -> str | None:
