@@ -1,4 +1,4 @@
-"""A tour of Moorage on real processes: a gang, backfill around a reservation, a failure, a cancellation, an audit.
+"""A tour of Moorage on real processes: a gang, backfill, reclaim, an elastic job, a failure and an audit.
 
 It keeps everything in a temporary folder, and needs no broker and no GPU.
 """
@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ from moorage.cli.describing import describe
 
 MOORAGE = [sys.executable, "-m", "moorage"]
 GANG = Path(__file__).resolve().with_name("gang.py")
+ELASTIC = GANG.with_name("elastic.py")
 PATIENCE_SECONDS = 60
 
 
@@ -46,22 +48,50 @@ class Tour:
         run("jobs")
         self._show_until(long, "finish", outcome="succeeded")
 
+    def reclaim(self, folder: Path) -> None:
+        say(
+            "Reclaim: two queues are owed two GPUs each. `borrower` takes all four while they are idle.\n"
+            "When `owner` wants its two, the borrower is evicted whole, has its grace to save, and resumes later."
+        )
+        for queue in "vision", "speech":
+            self._client.send({"type": "queue.set", "queue": queue, "quota": {"gpu": 2}})
+        script = """
+            [ -e checkpoint ] && exec echo "resuming from the checkpoint"
+            trap 'sleep 1; touch checkpoint; echo checkpoint saved; exit' TERM
+            sleep 600 & echo training; wait
+        """
+        borrower = self._client.submit(
+            script, name="borrower", queue="speech", count=2, resources={"gpu": 2}, workdir=folder
+        )
+        self._show_until(borrower, "running")
+        await_output(borrower, "training", times=2)
+        run("queues")
+        self._client.submit("sleep 1", name="owner", queue="vision", resources={"gpu": 2})
+        self._show_until(borrower, "finish", outcome="succeeded")
+        run("logs", borrower.job, "--attempt", "1")
+
+    def elastic(self) -> None:
+        say(
+            "An elastic job: it gives two of its four tasks to `urgent`, and grows back afterwards.\n"
+            "Its other tasks run on, and read the job's size from a file."
+        )
+        job = self._client.submit(
+            [sys.executable, ELASTIC], name="elastic", elastic=True, count=4, min_count=1, resources={"gpu": 1}
+        )
+        self._show_until(job, "running")
+        await_output(job, "one of 4", times=4)
+        urgent = self._client.submit("sleep 2", name="urgent", priority=10, resources={"gpu": 2})
+        self._show_until(urgent, "finish", outcome="succeeded")
+        await_output(job, "one of 4", times=8)
+        self._client.cancel(job)
+        self._show_until(job, "finish", outcome="cancelled")
+        run("logs", job.job, "--rank", "0")
+
     def failure(self) -> None:
         say("A failure: one task of three exits with an error, and the others are stopped.")
         script = 'if [ "$RANK" = 1 ]; then sleep 1; echo "the loss is NaN"; exit 3; fi; exec sleep 600'
         job = self._client.submit(script, name="diverges", count=3)
         self._show_until(job, "finish", outcome="failed")
-        run("logs", job.job)
-
-    def cancellation(self, folder: Path) -> None:
-        say("A cancellation: the task gets SIGTERM, and has its grace to save its work.")
-        script = "trap 'sleep 1; echo checkpoint saved; exit' TERM; sleep 600 & echo training; : > begun; wait"
-        os.mkfifo(folder / "begun")
-        job = self._client.submit(script, name="unwanted", workdir=folder)
-        self._show_until(job, "running")
-        (folder / "begun").read_bytes()  # It returns once the task has set its trap.
-        self._client.cancel(job)
-        self._show_until(job, "finish", outcome="cancelled")
         run("logs", job.job)
 
     def audit(self) -> None:
@@ -89,6 +119,13 @@ def run(*arguments: str) -> None:
     print(f"\n$ moorage {shlex.join(arguments)}", flush=True)
     subprocess.run([*MOORAGE, *arguments], check=True, timeout=PATIENCE_SECONDS)
     print(flush=True)
+
+
+def await_output(job: Submission, text: str, times: int) -> None:
+    """A task that has started may not have set its signal handler yet."""
+    command = [*MOORAGE, "logs", job.job]
+    while subprocess.run(command, capture_output=True, text=True).stdout.count(text) < times:
+        time.sleep(0.1)
 
 
 @contextmanager
@@ -122,8 +159,9 @@ def main() -> None:
             tour = Tour(client)
             tour.gang()
             tour.backfill()
+            tour.reclaim(folder)
+            tour.elastic()
             tour.failure()
-            tour.cancellation(folder)
             tour.audit()
 
 
