@@ -176,6 +176,19 @@ print(*{name.partition(".")[0] for name in sys.modules})
     assert live.finish_of("from-the-environment").outcome == "succeeded"
 
 
+def test_a_client_that_is_dropped_as_the_program_ends_says_nothing(live):
+    program = """
+import atexit, threading, moorage
+clients = [moorage.Client()]
+clients[0].send({"type": "policy.set"})
+(thread,) = (thread for thread in threading.enumerate() if thread.name == "moorage-client")
+atexit.register(lambda: (clients.clear(), thread.join()))
+"""
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, env=live.environment, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_the_example_of_a_sweep_runs(live):
     example = Path(__file__).parents[2] / "examples" / "sweep.py"
     done = subprocess.run([sys.executable, example], env=live.environment, capture_output=True, text=True, timeout=60)

@@ -111,5 +111,10 @@ def _serve(loop: asyncio.AbstractEventLoop, client: AsyncClient, closed: asyncio
         await closed.wait()
         await client.close()
 
-    with asyncio.Runner(loop_factory=lambda: loop) as runner:
-        runner.run(until_closed())
+    try:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(until_closed())
+    except RuntimeError as error:
+        # A client that is dropped as the program ends gets no more threads to close with, and needs none.
+        if not str(error).endswith("shutdown"):
+            raise
