@@ -97,8 +97,7 @@ class Law:
         """Those that could be the first victim, in order; all, or those of the queues that count under a limit."""
         sources = [source for source in self.sources.values() if under is None or _counts_under(source.queue, under)]
         fresh = sorted(victim for victim in self._of(self._draft.fresh) if victim.fresh)
-        streams = [self._tasks_in(source) for source in sources] + [self._jobs_in(source) for source in sources]
-        return chain(fresh, merge(*streams))
+        return chain(fresh, merge(*map(self._tasks_in, sources)), merge(*map(self._jobs_in, sources)))
 
     def candidates_on(self, node: Node) -> Iterator[Victim]:
         return iter(sorted(self._of([job for job in node.held if isinstance(job, Job) and job.runs_on])))

@@ -35,9 +35,9 @@ def _stands_well(index: Index, side: Queue, ask: Ask) -> bool:
 
 
 def let_sleep(
-    index: Index, sleeper: Sleeper, queue: Queue, ask: Ask, for_nodes: Sleepers, obstacles: Iterable[Obstacle]
+    index: Index, sleeper: Sleeper, queue: Queue, ask: Ask | None, for_nodes: Sleepers, obstacles: Iterable[Obstacle]
 ) -> None:
-    """Until one of the obstacles may be gone."""
+    """Until one of the obstacles may be gone, or a job that asks for so much may reach across."""
     beds = index.beds
     for obstacle in obstacles:
         lie_down(sleeper, for_nodes if obstacle.limit is None else beds.for_gain.setdefault(obstacle.limit, {}))
@@ -45,7 +45,7 @@ def let_sleep(
             lie_down(sleeper, beds.for_change)
         if obstacle.by_time:
             lie_down(sleeper, beds.for_time)
-    if index.contested and sleeper not in beds.for_change:
+    if ask and index.contested and sleeper not in beds.for_change:
         for side in queue.path:
             lie_down(sleeper, beds.for_standing.setdefault(side, {}).setdefault(ask, {}))
 

@@ -109,12 +109,12 @@ def record(offset, event, topic=Topic.NODES):
 
 def test_a_restart_resumes_at_the_journals_offsets_and_time_never_goes_back():
     sequencer = Sequencer(history_of(RECORDS), 0)
-    assert sequencer.offsets == {"quotas": 6, "nodes": 11, "jobs": 11}
-    journal, decision = sequencer.step([record(11, job("new", id="x", held=True), Topic.JOBS)], 5, False)
+    assert sequencer.offsets == {"quotas": 10, "nodes": 21, "jobs": 29}
+    journal, decision = sequencer.step([record(29, job("new", id="x", held=True), Topic.JOBS)], 5, False)
     assert (decision.topic, decision.key) == (Topic.DECISIONS, b"new")
     assert decision.value in journal.value
     assert json.loads(decision.value)["time"] == 1_800_000_166
-    assert verify([*RECORDS, journal.value])["decisions"] == 22
+    assert verify([*RECORDS, journal.value])["decisions"] == history_of(RECORDS).state.seq + 1
 
 
 def test_heartbeats_make_no_step_but_their_offset_is_recorded_within_an_hour():

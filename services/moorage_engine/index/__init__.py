@@ -6,6 +6,7 @@ They are derived from the state and never change a decision: `Index(state)` buil
 from moorage_engine import parking
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.index.calendar import Calendar
+from moorage_engine.index.growers import wanted_by
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.tenants import Tenancy, has_spare
 from moorage_engine.index.waiting import Waiting
@@ -67,7 +68,7 @@ class Index(Waiting):
     def _file_running(self, job: Job, attempt: Attempt) -> None:
         now, spare = self.state.time, has_spare(job)
         grows_from = NEVER
-        if job.elastic and not attempt.succeeded and attempt.live != job.shape.counts:
+        if job.elastic and not attempt.succeeded and wanted_by(job):
             grows_from = max(attempt.resized + self.state.policy.resize_cooldown, attempt.grows_from)
         safe_until = attempt.admitted + attempt.queue.spec.min_runtime
         self.alarms.set(job, min(safe_until if safe_until > now else NEVER, grows_from if grows_from > now else NEVER))
@@ -86,12 +87,9 @@ class Index(Waiting):
                 self.wake_all(self.beds.for_gain.get(node, {}))
 
     def _contest(self) -> None:
+        """Those who sleep have not lain down for their standing so far."""
         self.contested = True
-        self._wake_everybody()
-
-    def _wake_everybody(self) -> None:
-        for watch in list(self.watches.values()):
-            self.wake(watch)
+        self.wake_watches_and_growers()
         for backlog in self.backlogs.values():
             for line in backlog.lines.values():
                 self.wake(line)
@@ -136,8 +134,7 @@ class Index(Waiting):
         if changes.policy:
             changes.jobs.update((task.job, None) for task in self.state.tasks.values() if task.job.elastic)
         if changes.queues or changes.quotas or changes.policy:
-            for watch in list(self.watches.values()):
-                self.wake(watch)
+            self.wake_watches_and_growers()
         self.changed = True
         self.top_share = -1  # shares are of the cluster's total, and go by weight
         changes.nodes.clear()

@@ -7,13 +7,14 @@ sleeping through a chance would change a decision.
 from __future__ import annotations
 
 from moorage_engine.accounting import Ledger
+from moorage_engine.index.growers import Growers
 from moorage_engine.index.line import Line
 from moorage_engine.state import Job, Queue
 from moorage_engine.vectors import Ask
 
 
 class Watch:
-    """One job that sleeps by itself: a queue's first, a holder, one with a required node, or one that would grow."""
+    """One job that sleeps by itself: a queue's first, a holder, or one with a required node."""
 
     __slots__ = ("beds", "job")
 
@@ -22,7 +23,7 @@ class Watch:
         self.beds: list[Sleepers] = []
 
 
-Sleeper = Line | Watch
+Sleeper = Line | Watch | Growers
 Sleepers = dict[Sleeper, None]
 
 

@@ -1,5 +1,6 @@
 """Who wants room, and which of them are awake."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterable
 from heapq import heappush
 
@@ -7,10 +8,11 @@ from moorage_engine import parking
 from moorage_engine.accounting import Ledger
 from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.demand import Demand
+from moorage_engine.index.growers import Appetite, Entry, Growers, appetite_of
 from moorage_engine.index.line import Kind, Line, Place
 from moorage_engine.index.pools import Pools
 from moorage_engine.index.sleep import Beds, Sleeper, Sleepers, Watch, get_up
-from moorage_engine.shapes import Shape
+from moorage_engine.shapes import GroupKey, Shape
 from moorage_engine.state import Job, State, order_of
 
 
@@ -22,24 +24,26 @@ class Waiting:
         self.demands: dict[Shape, Demand] = {}
         self.backlogs: dict[tuple[str, bool], Backlog] = {}  # by queue, and whether its jobs require a node
         self.places: dict[Job, Place] = {}
-        self.growers: dict[Job, Demand] = {}
+        self.growers: dict[Appetite, Growers] = {}
+        self._growing: dict[Job, tuple[Growers, Entry]] = {}
+        self._next_tasks: dict[tuple[GroupKey, ...], Shape] = {}
         self.watches: dict[Job, Watch] = {}
         self.by_user: dict[Ledger, dict[Line, None]] = {}
         # What is awake, for each of the three parts of a pass.
         self.pinned: list[tuple[int, Job]] = []  # a heap, which may hold entries that are out of date
         self.awake: dict[Backlog, None] = {}
-        self.eager: dict[str, dict[Job, None]] = {}
+        self.eager: dict[str, dict[Growers, None]] = {}
 
     def wake(self, sleeper: Sleeper) -> None:
         get_up(sleeper)
         if isinstance(sleeper, Line):
             self._rouse(sleeper)
             return
-        job = sleeper.job
-        del self.watches[job]
-        if job in self.growers:
-            self.eager.setdefault(job.queue, {})[job] = None
-        elif place := self.places.get(job):
+        if isinstance(sleeper, Growers):
+            self.eager.setdefault(sleeper.appetite.queue, {})[sleeper] = None
+            return
+        del self.watches[sleeper.job]
+        if place := self.places.get(sleeper.job):
             if place.line.kind.alone:
                 self._rouse(place.line)
             else:
@@ -57,9 +61,7 @@ class Waiting:
 
     def watch(self, job: Job) -> Watch:
         watch = self.watches[job] = Watch(job)
-        if job in self.growers:
-            self._calm(job)
-        elif (line := self.places[job].line).kind.alone:
+        if (line := self.places[job].line).kind.alone:
             line.backlog.awake.pop(line, None)
         return watch
 
@@ -69,22 +71,32 @@ class Waiting:
     def file(self, job: Job, waits: bool, grows: bool) -> None:
         if watch := self.watches.get(job):
             self.wake(watch)
-        old_place, old_demand = self.places.pop(job, None), self.growers.pop(job, None)
+        old_place, growing = self.places.pop(job, None), self._growing.pop(job, None)
         if old_place:
             self._leave(old_place)
-        if old_demand:
-            self._calm(job)
-            old_demand.growers -= 1
+        if growing:
+            del growing[0].entries[bisect_left(growing[0].entries, growing[1])]
         if waits:
             self._join(job)
         elif grows:
-            demand = self.growers[job] = self._demand(job.shape)
-            demand.growers += 1
-            self.eager.setdefault(job.queue, {})[job] = None
+            self._join_growers(job)
         if old_place and old_place.line.front() is None:
             self._close(old_place.line)
-        if old_demand:
-            self._forget_if_unused(old_demand)
+        if growing and not growing[0].entries:
+            self._close_growers(growing[0])
+
+    def calm(self, growers: Growers) -> None:
+        queue = growers.appetite.queue
+        if eager := self.eager.get(queue):
+            eager.pop(growers, None)
+            if not eager:
+                del self.eager[queue]
+
+    def wake_watches_and_growers(self) -> None:
+        for watch in list(self.watches.values()):
+            self.wake(watch)
+        for growers in self.growers.values():
+            self.wake(growers)
 
     def reconsider(self, lines: Iterable[Line]) -> None:
         """After a change that may park them, or that may help in a way that no bed stands for."""
@@ -113,11 +125,27 @@ class Waiting:
             backlog.awake[line] = backlog.woken[line] = None
         self.awake[backlog] = None
 
-    def _calm(self, job: Job) -> None:
-        if eager := self.eager.get(job.queue):
-            eager.pop(job, None)
-            if not eager:
-                del self.eager[job.queue]
+    def _join_growers(self, job: Job) -> None:
+        assert job.attempt
+        appetite = appetite_of(job)
+        growers = self.growers.get(appetite)
+        if growers is None:
+            if appetite.tasks not in self._next_tasks:
+                self._next_tasks[appetite.tasks] = Shape(appetite.tasks, self.state.lanes)
+            growers = self.growers[appetite] = Growers(appetite, self._demand(self._next_tasks[appetite.tasks]))
+            growers.demand.growers += 1
+        entry = (sum(job.attempt.live.values()), job.uid, job)
+        insort(growers.entries, entry)
+        self._growing[job] = growers, entry
+        if appetite.alone or not growers.beds:
+            self.wake(growers)
+
+    def _close_growers(self, growers: Growers) -> None:
+        get_up(growers)
+        self.calm(growers)
+        del self.growers[growers.appetite]
+        growers.demand.growers -= 1
+        self._forget_if_unused(growers.demand)
 
     def _join(self, job: Job) -> None:
         pinned, reservation = job.required_node is not None, job.reservation
@@ -211,5 +239,7 @@ class Waiting:
     def _forget_if_unused(self, demand: Demand) -> None:
         if not demand.lines and not demand.growers:
             del self.demands[demand.shape]
+            if self._next_tasks:
+                self._next_tasks.pop(demand.shape.key, None)
             for part in demand.parts:
                 self.pools.leave(part.pool, demand)
