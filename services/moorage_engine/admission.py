@@ -57,6 +57,8 @@ def _start_at(size: Size, state: State, job: Job, demand: Demand, queue: Queue) 
     if short := limit_in_the_way(outlook, needs):
         return Obstacle(short, outlook.reserved, outlook.last_check - state.time)
     outlook.reserved, outlook.last_check = False, -1
+    if job.reservation and job.reservation.claim and (placement := _as_reserved(size, demand, outlook)):
+        return Start(size, placement, outlook)
     found = place(demand.at(size), outlook.on, with_free_room)
     if isinstance(found, Shortage):
         demand.crowded_out = not outlook.reserved and size is job.shape.least

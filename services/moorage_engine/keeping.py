@@ -19,8 +19,7 @@ def review_reservations(index: Index, draft: Draft) -> None:
         suspects, index.suspects = index.suspects, {}
         failed = [job for job, ledgers in suspects.items() if _why_it_fails(index, job, ledgers)]
         for job in sorted(failed, key=_seniority, reverse=True):
-            assert job.reservation
-            if reason := _why_it_fails(index, job, job.reservation.ledgers):
+            if job.reservation and (reason := _why_it_fails(index, job, job.reservation.ledgers)):
                 _replace(index, draft, job, reason)
 
 
@@ -99,7 +98,7 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
             return False
     if reservation.start_by is None:
         return ask.fits(ledger.size)
-    if reservation.claim and not job.required_node and not any(one.job.required_node for one in ledger.reserved):
+    if reservation.claim and not any(rank.pinned for rank in ledger.by_rank):
         room = ledger.free + ledger.stopping - ledger.claimed + reservation.ledgers[ledger]
         claims = (one for one in ledger.reserved if one.claim and one is not reservation)
         if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, claims)):
@@ -128,7 +127,7 @@ def _runs_into(reservation: Reservation, later: Reservation | None) -> bool:
 def _fits_beside(reservation: Reservation, ledger: Ledger, others: list[Reservation]) -> bool:
     start, ask = reservation.start, _need(reservation, ledger)
     running = [one for one in others if one.start <= start < one.end]
-    room = ledger.free + ledger.freed_for[reservation] - sum([ledger.reserved[one] for one in running])
+    room = ledger.free + ledger.freed_at[start] - sum([ledger.reserved[one] for one in running])
     if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.freed_by(start), running)):
         return True
 

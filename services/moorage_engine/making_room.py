@@ -122,7 +122,7 @@ class RoomMaker:
         needs = needs_of(trial.state, self._job, self._queue, size)
         if any(next(candidates(limit), None) is None for limit, _ in trial.shortages(needs)):
             return None
-        clearing = Clearing(trial, self._demand.at(size), needs, lambda part: self._with_room(part, trial))
+        clearing = Clearing(trial, self._demand.at(size), needs, self._with_room)
         if not clearing.find(candidates):
             return None
         entitled = where_entitled(self._queue, size, trial.after)
@@ -167,18 +167,18 @@ class RoomMaker:
             usage.add(victim.source.queue, -victim.vector)
         return victims
 
-    def _with_room(self, part: Part, trial: Trial) -> Iterator[Node]:
+    def _with_room(self, part: Part) -> Iterator[Node]:
         """Nodes that are being cleared come first, which leaves the idle ones to others."""
         ask, pool = part.group.ask, part.pool.by_size
-        nodes: Iterable[Node] = self._index.clearing
+        claims_count = not self._may_outrank_a_claim()
+        nodes: Iterable[Node] = self._index.unclaimed if claims_count else self._index.clearing
         if self._job.required_node:
-            nodes = part.pool.by_size.roomiest_first()
-        claims_count = not self._may_outrank_a_claim(trial)
+            nodes = pool.roomiest_first()
         rooms = [(node.free + node.stopping - node.claimed * claims_count, node.number, node) for node in nodes]
         cleared = sorted([entry for entry in rooms if ask.fits(entry[0]) and entry[2].stopping and entry[2] in pool])
         return chain((node for _, _, node in cleared), with_free_room(part))
 
-    def _may_outrank_a_claim(self, trial: Trial) -> bool:
+    def _may_outrank_a_claim(self) -> bool:
         job, across = self._job, any(above.named for above in self._queue.path)
         for queue, tenants in self._index.tenancy.of.items():
             if tenants.claims and (
@@ -191,5 +191,5 @@ class RoomMaker:
         """The end of the longest grace among the victims, and the tasks that were stopping where the job needs room."""
         now = trial.state.time
         ledgers: list[Ledger] = [*nodes, *(limit for limit, _ in needs_of(trial.state, self._job, self._queue, size))]
-        ends = [holding.killed_at for ledger in ledgers for holding in ledger.told_to_stop]
+        ends = [killed_at for ledger in ledgers for _, killed_at in ledger.stops]
         return max([now, *ends, *(now + victim.job.grace for victim in trial.victims if not victim.fresh)])

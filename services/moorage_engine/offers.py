@@ -13,7 +13,7 @@ from moorage_engine.limiting import limits_of
 from moorage_engine.making_room import Clearance, RoomMaker
 from moorage_engine.state import Job, Queue
 from moorage_engine.vectors import Vector
-from moorage_engine.waking import let_sleep, may_reach_across, may_take_in_its_queue
+from moorage_engine.waking import let_claim_sleep, let_sleep, may_reach_across, may_take_in_its_queue
 
 _ANY_CHANGE = Obstacle(by_change=True)
 _ANYTHING = Obstacle(by_change=True, by_time=True)
@@ -39,7 +39,7 @@ def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list
         return Offer(job, start, draft.version)
     obstacles = [start] if isinstance(start, Obstacle) else []
     if has_claim:
-        return [*obstacles, _ANY_CHANGE] if obstacles[0].reserved and index.contested else obstacles
+        return obstacles
     across = may_reach_across(index, queue, job.shape.least.ask)
     inside = may_take_in_its_queue(index, job, queue)
     if across or inside or index.clearing or job.required_node:
@@ -74,10 +74,12 @@ def offer_or_sleep(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer 
     if isinstance(found, Offer):
         return found
     state, own, demand = index.state, job.reservation, index.places[job].line.demand
-    watch, bed = index.watch(job), demand.for_free if own and own.claim else demand.for_later
-    let_sleep(index, watch, queue, job.shape.least.ask, bed, found)
-    lie_down(watch, bed)
-    if not (own and own.claim):
+    watch = index.watch(job)
+    if own and own.claim:
+        let_claim_sleep(index, watch, demand, found[0])
+    else:
+        let_sleep(index, watch, queue, job.shape.least.ask, demand.for_later, found)
+        lie_down(watch, demand.for_later)
         node = state.nodes.get(job.required_node) if job.required_node else None
         for ledger in (*limits_of(state, job, queue), queue.quota_as_limit, node):
             if ledger:

@@ -58,10 +58,12 @@ class Outlook:
     def shortages(self, needs: Iterable[tuple[Ledger, Ask]]) -> Iterable[tuple[Ledger, int]]:
         """Each limit that is in the way, with the resources that it lacks."""
         for limit, ask in needs:
-            if lacking := ask.lacking(self.under(limit)):
+            if not self._is_ample(limit, ask) and (lacking := ask.lacking(self.under(limit))):
                 yield limit, lacking
         quota = self.queue.quota_as_limit
-        if quota and quota.reserved and (lacking := self.ask.lacking(self._beside_those_who_cannot_borrow(quota))):
+        if quota is None or all(rank.preemptible for rank in quota.by_rank):
+            return
+        if lacking := self.ask.lacking(self._beside_those_who_cannot_borrow(quota)):
             yield quota, lacking
 
     def is_bound_by(self, reservation: Reservation) -> bool:
@@ -73,7 +75,7 @@ class Outlook:
         """The reservations that the job may overrun, on these nodes and under its limits."""
         passed: Passed = {}
         for ledger in (*nodes, *limits_of(self.state, self.job, self.queue), self.queue.quota_as_limit):
-            for reservation in ledger.reserved if ledger else ():
+            for reservation in self._maybe_passed(ledger) if ledger and ledger.reserved else ():
                 holder = reservation.job
                 if holder is self.job or holder is self.taking_over or self.is_bound_by(reservation):
                     continue
@@ -90,6 +92,22 @@ class Outlook:
 
     def meets_keep(self, ledger: Ledger) -> bool:
         return isinstance(ledger, Queue) and bool(ledger.keepers)
+
+    def _is_ample(self, limit: Ledger, ask: Ask) -> bool:
+        """Whether it fits even beside every reservation at once, so that none needs a look."""
+        own = self.job.reservation
+        others = limit.promised - (limit.reserved.get(own, 0) if own else 0)
+        return ask.fits(limit.free + self._freed(limit) - others) and not self.meets_keep(limit)
+
+    def _maybe_passed(self, ledger: Ledger) -> Iterable[Reservation]:
+        for rank, reservations in ledger.by_rank.items():
+            if not rank.claim or self.job.required_node or self._outranks(next(iter(reservations))):
+                yield from reservations
+
+    def _is_bound_by_claims_alone(self, ledger: Ledger) -> bool:
+        if self.job.reservation in ledger.reserved or self.meets_keep(ledger):
+            return False
+        return next(iter(self._maybe_passed(ledger)), None) is None
 
     def _outranks(self, reservation: Reservation) -> Reason | None:
         own = self.job.reservation
@@ -109,6 +127,9 @@ class Outlook:
         own = self.job.reservation
         if len(ledger.reserved) == 1 and own in ledger.reserved:
             return self._less_kept(ledger, room, ())
+        if self.counts_on_stopping and self._is_bound_by_claims_alone(ledger):
+            self.reserved = True
+            return room - ledger.claimed
         profile = self._profiles.get(ledger) or self._profiles.setdefault(ledger, Profile(ledger, self))
         if not profile.claims:
             bound = self._until(self.end, ledger, profile, room)
@@ -160,7 +181,7 @@ class Outlook:
                 time, freed = -1, self._freed(quota)
             elif reservation.start < end or (reservation.claim and not self._is_late()):
                 time = reservation.start
-                freed = quota.freed_for[reservation] + self.more_by(quota, time)
+                freed = quota.freed_at[time] + self.more_by(quota, time)
             else:
                 continue
             if time < start and self.start is not None and reservation.start_by is not None:

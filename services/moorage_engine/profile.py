@@ -64,7 +64,7 @@ class Profile:
                 continue
             # What does not bind the job may still bind this holder.
             others = [other for other in exempt if binds(other, reservation.job, standing_of(reservation.job))]
-            left = ledger.free + ledger.freed_for[reservation] + outlook.more_by(ledger, start) - taken
+            left = ledger.free + ledger.freed_at[start] + outlook.more_by(ledger, start) - taken
             left -= sum([ledger.reserved[other] for other in others])
             if outlook.meets_keep(ledger):
                 holders = [*self.open, *others, *(entry[2] for entry in running)]

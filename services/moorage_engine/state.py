@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from moorage_engine import facts
-from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.accounting import NEVER, Ledger, Rank
 from moorage_engine.shapes import Group, Shape, Shapes, Size
 from moorage_engine.vectors import Lanes, LaneSet, Vector
 from moorage_schemas import limits
@@ -146,6 +146,7 @@ class Reservation:
     announcement: facts.Reserve
     size: Size
     claim: bool
+    rank: Rank
     start_by: int | None
     start: int
     end: int

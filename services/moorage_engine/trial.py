@@ -62,7 +62,7 @@ class Trial(Outlook):
         self._count(victim, -1)
 
     def more_by(self, ledger: Ledger, time: int) -> Vector:
-        stopping = sum([ledger.held[holding] for holding in ledger.told_to_stop if holding.end > time])
+        stopping = sum([vector for (end, _), vector in ledger.stops.items() if end > time])
         return stopping + sum([vector for end, vector in self._gone.get(ledger, {}).items() if end > time])
 
     def _count(self, victim: Victim, sign: int) -> None:

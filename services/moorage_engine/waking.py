@@ -50,6 +50,19 @@ def let_sleep(
             lie_down(sleeper, beds.for_standing.setdefault(side, {}).setdefault(ask, {}))
 
 
+def let_claim_sleep(index: Index, watch: Watch, demand: Demand, obstacle: Obstacle) -> None:
+    """More stopping tasks are of no use to its holder, but only room that is free."""
+    beds = index.beds
+    if obstacle.limit is None:
+        lie_down(watch, demand.for_free)
+    else:
+        lie_down(watch, beds.for_room.setdefault(obstacle.limit, {}).setdefault(demand.shape.least.ask, {}))
+    if obstacle.by_change or obstacle.reserved:
+        lie_down(watch, beds.for_change)
+    if obstacle.by_time:
+        lie_down(watch, beds.for_time)
+
+
 def wake_for_changes(index: Index) -> None:
     index.changed = False
     if index.beds.for_change:
@@ -81,6 +94,9 @@ def _wake_for_gains(index: Index) -> None:
     for ledger in index.gains:
         if bed := index.beds.for_gain.get(ledger):
             index.wake_all(bed)
+        if beds := index.beds.for_room.get(ledger):
+            for ask in [ask for ask in beds if ask.fits(ledger.free)]:
+                index.wake_all(beds.pop(ask))
         if isinstance(ledger, Node):
             for pool in index.pools.of_node.get(ledger, ()):
                 by_pool.setdefault(pool, []).append(ledger)

@@ -86,7 +86,6 @@ def test_queue_set_changes_only_the_fields_given(embedded):
     embedded.run("queue", "set", "team", "--order", "fifo", "--limit", "cpu=500m")
     assert team() == ("dept", {"gpu": 8, "memory": 1024, "cpu": 0.5}, 0.5, "fifo")
     assert "has children" in embedded.run("queue", "remove", "dept", status=1).stderr
-    assert "not supported yet" in embedded.run("queue", "set", "team", "--quota", "gpu=1", status=1).stderr
     embedded.run("queue", "set", "team", "--parent", "", "--limit", "gpu=none")
     assert team() == (None, {"memory": 1024, "cpu": 0.5}, 0.5, "fifo")
     embedded.run("queue", "remove", "dept")

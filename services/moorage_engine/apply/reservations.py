@@ -1,7 +1,7 @@
 """Facts that hold room for a waiting job."""
 
 from moorage_engine import facts
-from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.accounting import NEVER, Ledger, Rank
 from moorage_engine.limiting import limits_of
 from moorage_engine.state import Job, Node, Reservation, State
 from moorage_engine.vectors import Vector
@@ -28,8 +28,9 @@ def reserve(state: State, decision: facts.Reserve) -> None:
         ledgers[queue.quota_as_limit] = size.ask.vector
     claimed = ledgers | dict.fromkeys(queue.path, size.ask.vector) if decision.claim else {}
     start, end = (-1, NEVER) if start_by is None else (start_by, min(start_by + job.time_limit, NEVER))
+    rank = Rank(decision.claim, job.queue, job.priority, size.ask.lanes, bool(job.required_node), job.preemptible)
     job.reservation = Reservation(
-        job, queue, decision, size, decision.claim, start_by, start, end, plan, ledgers, claimed
+        job, queue, decision, size, decision.claim, rank, start_by, start, end, plan, ledgers, claimed
     )
     for ledger, vector in ledgers.items():
         ledger.reserve(job.reservation, vector)

@@ -3,6 +3,8 @@
 They are derived from the state and never change a decision: `Index(state)` builds them anew at any time.
 """
 
+from collections.abc import Iterable
+
 from moorage_engine import parking
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.index.calendar import Calendar
@@ -10,7 +12,8 @@ from moorage_engine.index.growers import wanted_by
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.tenants import Tenancy, has_spare
 from moorage_engine.index.waiting import Waiting
-from moorage_engine.state import Attempt, Changes, Holding, Job, Node, Phase, State
+from moorage_engine.state import Attempt, Changes, Holding, Job, Node, Phase, Queue, Reservation, State
+from moorage_engine.vectors import greatest, least
 from moorage_schemas.reasons import Reason
 
 
@@ -21,7 +24,10 @@ class Index(Waiting):
         self.deadlines = Calendar[Job]()  # of the time limits that have yet to fire
         self.ends = Calendar[Holding]()  # when tasks and reservations are certain to give their room back
         self.alarms = Calendar[Job]()  # when time alone changes what a job may do, or what may be done to it
-        self.clearing = {node: None for node in state.nodes.values() if node.stopping}
+        self.clearing: dict[Node, None] = {}  # the nodes with stopping tasks
+        self.unclaimed: dict[Node, None] = {}  # those where more of something is stopping than is claimed
+        for node in state.nodes.values():
+            self._note_stopping(node)
         self.suspects: dict[Job, dict[Ledger, None]] = {}  # holders, with where their reservation may have failed
         self.contested = False  # whether any job could ever have taken room from another queue's
         # For `waking`, which has yet to act on these.
@@ -98,10 +104,8 @@ class Index(Waiting):
         for ledger in changes.losses | changes.gains:
             if isinstance(ledger, Node):
                 self.pools.reshelve(ledger)
-                if ledger.stopping:
-                    self.clearing[ledger] = None
-                elif self.clearing:
-                    self.clearing.pop(ledger, None)
+                if ledger.stopping or self.clearing:
+                    self._note_stopping(ledger)
                 if ledger not in changes.losses:
                     continue
             elif ledger in self.by_user:
@@ -109,14 +113,25 @@ class Index(Waiting):
                 lines = [line for line in self.by_user[ledger] if line.parked in (None, held_back)]
                 self.reconsider([line for line in lines if parking.is_held_back(line) != (line.parked is held_back)])
             # A gain under a limit counts too: an open-ended reservation may then need nodes.
-            for reservation in ledger.reserved:
+            for reservation in _in_doubt(ledger) if ledger.claimed else ledger.reserved:
                 self.suspects.setdefault(reservation.job, {})[ledger] = None
         self.gains.update(changes.gains)
         self.changed = True
         changes.losses.clear()
         changes.gains.clear()
 
+    def _note_stopping(self, node: Node) -> None:
+        for nodes, belongs in (
+            (self.clearing, node.stopping),
+            (self.unclaimed, greatest(node.stopping - node.claimed, 0)),
+        ):
+            if belongs:
+                nodes[node] = None
+            else:
+                nodes.pop(node, None)
+
     def _take_in_settings(self, changes: Changes) -> None:
+        changes.jobs.update((one.job, None) for node in changes.nodes for one in node.reserved)
         pools: dict[Pool, None] = {pool: None for node in changes.nodes for pool in self.pools.describe(node)}
         for demand in {demand: None for pool in pools for demand in pool.demands}:
             if demand.holdable != parking.nodes_could_hold(demand):
@@ -130,6 +145,7 @@ class Index(Waiting):
         if changes.queues or changes.quotas:
             self.contested = self.contested or bool(+self.state.in_quotas)
             self.beds.for_gain = {ledger: bed for ledger, bed in self.beds.for_gain.items() if bed}
+            self.beds.for_room = {ledger: beds for ledger, beds in self.beds.for_room.items() if any(beds.values())}
             changes.jobs.update(dict.fromkeys(self.state.holders))
         if changes.policy:
             changes.jobs.update((task.job, None) for task in self.state.tasks.values() if task.job.elastic)
@@ -140,3 +156,13 @@ class Index(Waiting):
         changes.nodes.clear()
         changes.queues.clear()
         changes.policy = changes.quotas = False
+
+
+def _in_doubt(ledger: Ledger) -> Iterable[Reservation]:
+    """Claims need no look each while there is room for them all."""
+    if ledger.reserved and ledger is next(iter(ledger.reserved)).queue.quota_as_limit:
+        return [one for rank, reservations in ledger.by_rank.items() if not rank.preemptible for one in reservations]
+    is_plain = not (isinstance(ledger, Queue) and ledger.keepers) and not any(rank.pinned for rank in ledger.by_rank)
+    if is_plain and not least(ledger.free + ledger.stopping - ledger.claimed, 0):
+        return ledger.without_claims()
+    return ledger.reserved

@@ -30,10 +30,11 @@ Sleepers = dict[Sleeper, None]
 class Beds:
     """Those that belong to no shape."""
 
-    __slots__ = ("for_change", "for_gain", "for_standing", "for_time")
+    __slots__ = ("for_change", "for_gain", "for_room", "for_standing", "for_time")
 
     def __init__(self) -> None:
         self.for_gain: dict[Ledger, Sleepers] = {}
+        self.for_room: dict[Ledger, dict[Ask, Sleepers]] = {}  # until so much is really free under that limit
         # Until a job that asks for so much stands well enough at that queue to take room from another.
         self.for_standing: dict[Queue, dict[Ask, Sleepers]] = {}
         self.for_change: Sleepers = {}  # to any task, reservation, node or queue
