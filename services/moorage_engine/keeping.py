@@ -29,7 +29,7 @@ def give_way(index: Index, draft: Draft, job: Job, passed: Passed) -> None:
         reservation = holder.reservation
         if reservation is None or reservation not in passed:
             continue
-        if _why_it_fails(index, holder, reservation.ledgers) or _runs_into(reservation, job.reservation):
+        if _why_it_fails(index, holder, reservation.ledgers) or _runs_into_another(reservation, passed):
             if reservation.claim and passed[reservation] is Reason.RECLAIM:
                 draft.note(facts.Displaced(job=holder.name, uid=holder.uid))
             _replace(index, draft, holder, Reason.OUTRANKED, job)
@@ -107,20 +107,25 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
     return _fits_beside(reservation, ledger, [one for one in ledger.reserved if binds(one, job, standing)])
 
 
-def _runs_into(reservation: Reservation, later: Reservation | None) -> bool:
-    """Whether its holder would still be in the way at the start of a reservation that was placed over it."""
-    if later is None or later.start_by is None or reservation.start_by is None:
-        return False
-    if not reservation.start <= later.start < reservation.end and not (later.claim and reservation.claim):
-        return False
-    for ledger in later.ledgers:
-        if ledger in reservation.ledgers:
-            dated = [one for one in ledger.reserved if one is not later and one.start_by is not None]
-            all_claims = ledger.free + ledger.stopping - ledger.claimed + later.ledgers[ledger]
-            if later.claim and reservation.claim and not _need(later, ledger).fits(all_claims):
+def _runs_into_another(reservation: Reservation, passed: Passed) -> bool:
+    """Whether its holder would be in the way of a reservation that is not to give way."""
+    for ledger in reservation.ledgers if reservation.start_by is not None else ():
+        dated = {one: None for one in ledger.reserved if one.start_by is not None}
+        for other in dated:
+            if other in passed:
+                continue
+            beside_all_claims = ledger.free + ledger.stopping - ledger.claimed + other.ledgers[ledger]
+            if other.claim and reservation.claim and not _need(other, ledger).fits(beside_all_claims):
                 return True
-            if not _fits_beside(later, ledger, dated):
-                return True
+            if reservation.start <= other.start < reservation.end:
+                standing = standing_of(other.job)
+                rivals = [
+                    one
+                    for one in ledger.reserved
+                    if (one in passed and one in dated) or binds(one, other.job, standing)
+                ]
+                if not _fits_beside(other, ledger, rivals):
+                    return True
     return False
 
 

@@ -118,7 +118,9 @@ class Outlook:
         return self.released.get(ledger, 0) + (ledger.stopping if self.counts_on_stopping else 0)
 
     def _once_stopped(self, ledger: Ledger) -> Vector:
-        return self.released.get(ledger, 0) + ledger.stopping
+        start = self.start
+        stopping = ledger.stopping if start is None else sum([v for (end, _), v in ledger.stops.items() if end > start])
+        return self.released.get(ledger, 0) + stopping
 
     def _less_kept(self, ledger: Ledger, room: Vector, running: Iterable[Reservation]) -> Vector:
         return less_kept(ledger, self.queue, room, self._freed, running) if self.state.cluster.keepers else room
@@ -127,24 +129,27 @@ class Outlook:
         own = self.job.reservation
         if len(ledger.reserved) == 1 and own in ledger.reserved:
             return self._less_kept(ledger, room, ())
-        if self.counts_on_stopping and self._is_bound_by_claims_alone(ledger):
+        is_cleared = self.start is None and (self.counts_on_stopping or not ledger.stopping)
+        if is_cleared and self._is_bound_by_claims_alone(ledger):
             self.reserved = True
             return room - ledger.claimed
         profile = self._profiles.get(ledger) or self._profiles.setdefault(ledger, Profile(ledger, self))
         if not profile.claims:
             bound = self._until(self.end, ledger, profile, room)
-        elif self.start is not None:  # A claim is lent to nobody, however soon they would end.
-            bound = self._until(max(self.end, profile.claims[-1].start + 1), ledger, profile, room)
         else:
             self.reserved = True
-            cleared = ledger.free + self._once_stopped(ledger) - profile.open_ended - profile.claimed
-            cleared = less_kept(ledger, self.queue, cleared, self._once_stopped, (*profile.open, *profile.claims))
-            bound = least(self._until(self.end, ledger, profile, room), cleared)
+            bound = least(self._until(self.end, ledger, profile, room), self._beside_claims(ledger, profile))
         if own and self._is_late() and own in ledger.reserved:
             # A holder that a slow stop has made late would run into later reservations, and must still go first. That
             # covers only what it reserved: beyond it, it would break their promises for no reason.
             return greatest(bound, least(self._until(own.start + 1, ledger, profile, room), ledger.reserved[own]))
         return bound
+
+    def _beside_claims(self, ledger: Ledger, profile: Profile) -> Vector:
+        """A claim is lent to nobody, however soon they would end: its room must be there once the stops are over."""
+        holders = [*profile.open, *(one for one in profile.claims if self.start is None or self.start < one.end)]
+        room = ledger.free + self._once_stopped(ledger) - sum([ledger.reserved[one] for one in holders])
+        return less_kept(ledger, self.queue, room, self._once_stopped, holders)
 
     def _is_late(self) -> bool:
         own = self.job.reservation

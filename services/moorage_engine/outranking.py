@@ -11,11 +11,17 @@ def outranks(job: Job, queue: Queue, more: Vector, reservation: Reservation, usa
     holder, ask = reservation.job, job.shape.least.ask
     if job.required_node or holder.required_node:
         return None if holder.required_node else Reason.REQUIRED_NODE
+
+    def is_entitled_at(above: Queue) -> bool:
+        # The holder of a claim gains no rank by its own evictions, or they could be for nothing else.
+        victims = above.stopping if job.reservation and job.reservation.claim else 0
+        return entitles(above, ask, usage.of(above) + victims + more)
+
     if queue is reservation.queue:
-        passes_on_its_loss = job.displaced and not entitles(queue, ask, usage.of(queue) + more)
+        passes_on_its_loss = job.displaced and not is_entitled_at(queue)
         return Reason.HIGHER_PRIORITY if job.priority > holder.priority and not passes_on_its_loss else None
     side, other_side = sides(queue, reservation.queue)
-    if not side.named or not entitles(side, ask, usage.of(side) + more):
+    if not side.named or not is_entitled_at(side):
         return None
     held = reservation.size.ask
     is_borrower = borrows(reservation.queue, other_side, held, usage, 0 if reservation.claim else held.vector)

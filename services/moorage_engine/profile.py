@@ -17,26 +17,26 @@ if TYPE_CHECKING:
 
 
 class Profile:
-    __slots__ = ("_left", "_sums", "_window", "claimed", "claims", "dated", "open", "open_ended", "starts")
+    __slots__ = ("_left", "_sums", "_window", "claims", "dated", "open", "open_ended", "starts")
 
     def __init__(self, ledger: Ledger, outlook: Outlook) -> None:
         self.open: list[Reservation] = []
         self.open_ended: Vector = 0  # their sum
         self.claims: list[Reservation] = []
-        self.claimed: Vector = 0
         self.dated: list[tuple[int, Vector, Reservation]] = []  # with the end and the amount of each
         self.starts: list[int] = []
         self._left: list[Vector] = []  # at each of those starts, beside all that would be running then
         self._sums: tuple[list[Vector], list[int], list[Vector]] | None = None
         self._window: tuple[int, list[Vector], int, Vector | None] = (0, [], 0, None)
-        dated: list[tuple[int, bool, int, Reservation]] = []
+        dated: list[tuple[int, int, Reservation]] = []
         exempt: list[Reservation] = []
         for reservation, vector in ledger.reserved.items():
             if reservation.job is outlook.job or reservation.job is outlook.taking_over:
                 continue
             bound = outlook.is_bound_by(reservation)
             if reservation.start_by is not None:
-                dated.append((reservation.start, bound, reservation.job.uid, reservation))
+                if bound:  # One that does not bind the job gives way.
+                    dated.append((reservation.start, reservation.job.uid, reservation))
             elif bound:
                 self.open.append(reservation)
                 self.open_ended += vector
@@ -49,19 +49,17 @@ class Profile:
         self,
         ledger: Ledger,
         outlook: Outlook,
-        dated: list[tuple[int, bool, int, Reservation]],
+        dated: list[tuple[int, int, Reservation]],
         exempt: list[Reservation],
     ) -> None:
         running: list[tuple[int, int, Reservation]] = []
         taken = self.open_ended
-        for start, bound, uid, reservation in dated:
+        for start, uid, reservation in dated:
             while running and running[0][0] <= start:
                 taken -= ledger.reserved[heappop(running)[2]]
             heappush(running, (reservation.end, uid, reservation))
             vector = ledger.reserved[reservation]
             taken += vector
-            if not bound:
-                continue
             # What does not bind the job may still bind this holder.
             others = [other for other in exempt if binds(other, reservation.job, standing_of(reservation.job))]
             left = ledger.free + ledger.freed_at[start] + outlook.more_by(ledger, start) - taken
@@ -76,7 +74,6 @@ class Profile:
             self.dated.append((reservation.end, vector, reservation))
             if reservation.claim:
                 self.claims.append(reservation)
-                self.claimed += vector
 
     def running_at(self, time: int) -> Vector:
         """The sum of those that have started before this time, and not ended."""
