@@ -1,0 +1,45 @@
+"""Whom a reservation binds."""
+
+from tests.engine.checker.scene import sides
+
+
+def outranks(scene, job, amounts, hold):
+    """Whether the job, with these amounts more, outranks the holder."""
+    other, books = hold.job, scene.books
+    if job.required_node or other.required_node:
+        return not other.required_node
+    if books.children.get(other.queue) != []:
+        return True  # the holder is parked, and its reservation about to go
+    usage = scene.usage_for(job)
+    if job.queue == other.queue:
+        may = job not in scene.displaced or usage.plus(job, amounts).entitles(job, job.queue)
+        return job.priority > other.priority and may
+    side, other_side = sides(books, job, other)
+    with_holder = usage if hold.claim else usage.plus(other, hold.amounts)
+    return usage.plus(job, amounts).entitles(job, side) and with_holder.borrows(other, other_side)
+
+
+def binds(scene, hold, job, amounts, evicting=False):
+    """True or False; or None where the answer depends on more than the job and its size, or the rules leave room."""
+    other, own = hold.job, scene.holds.get(job)
+    if job.required_node:
+        return bool(other.required_node) and other.place < job.place
+    if hold.claim and scene.live_of(job):
+        return True  # growth
+    if outranks(scene, job, amounts, hold):
+        return False
+    if own and other.uid in (own.announcement.outranks or ()):
+        return None
+    if other.queue == job.queue and not other.required_node:
+        regains_rank = evicting and job in scene.displaced and job.priority > other.priority
+        takes_over = not hold.claim and job.place < other.place and not scene.live_of(job)
+        if regains_rank or takes_over:
+            return None
+    if own is None:
+        return True
+    if hold.start_by is None:
+        if own.announcement.made < hold.announcement.made and not other.required_node:
+            return False
+        return None if own.start_by is not None or own.announcement.made < hold.announcement.made else True
+    is_due = own.start_by is not None and own.start_by <= min(scene.now, hold.start_by)
+    return None if is_due else True

@@ -1,0 +1,240 @@
+"""The checker's own books, kept from the facts of the journal. Times are milliseconds, and amounts thousandths."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from math import inf
+from typing import NamedTuple
+
+from moorage_engine import facts
+from tests.engine.checker.faults import require
+
+
+class Task(NamedTuple):
+    id: int
+    job: "Job"
+    group: str
+    rank: int
+    node: str
+    admitted: int  # its attempt
+    end: float = inf  # by when it is certain to have been told to stop, or to have been killed
+    promised_end: float = inf  # had no slow stop delayed its start
+    killed_at: float | None = None  # once it was told to stop
+    devices: tuple = ()
+
+    @property
+    def amounts(self):
+        return self.job.groups[self.group].resources
+
+    @property
+    def stopping(self):
+        return self.killed_at is not None
+
+    def told_to_stop(self, now):
+        kill = now + self.job.spec.grace
+        return self._replace(killed_at=kill, end=min(self.end, kill), promised_end=min(self.promised_end, kill))
+
+
+@dataclass(eq=False, repr=False)
+class Job:
+    spec: facts.JobSubmitted
+    waiting_since: int
+    phase: str = "waiting"  # or "running", "stopping"
+    cancelled: bool = False
+    displaced: bool = False
+    stop: facts.Stop | facts.Preempt | None = None
+    resized: int = 0
+    grows_from: int = 0
+    succeeded: Counter = field(default_factory=Counter)
+
+    def __post_init__(self):
+        spec = self.spec
+        self.name, self.uid, self.queue, self.required_node = spec.job, spec.uid, spec.queue, spec.required_node
+        self.priority, self.held, self.time_limit = spec.priority, spec.held, spec.time_limit or inf
+        self.groups = {group.name: group for group in spec.groups}
+        self.counts = {group.name: group.count for group in spec.groups}
+        self.minimum = {group.name: group.min_count or group.count for group in spec.groups}
+        self.asked = {name for group in spec.groups for name, amount in group.resources.items() if amount}
+
+    def __repr__(self):
+        return self.name
+
+    @property
+    def place(self):
+        """Lower goes first."""
+        return -self.priority, self.uid
+
+    def amounts(self, counts):
+        return total(
+            {name: amount * count for name, amount in self.groups[group].resources.items()}
+            for group, count in counts.items()
+        )
+
+
+def total(all_amounts):
+    summed = {}
+    for amounts in all_amounts:
+        for name, amount in amounts.items():
+            summed[name] = summed.get(name, 0) + amount
+    return summed
+
+
+class Books:
+    def __init__(self):
+        self.now = 0
+        self.reserve_after, self.resize_cooldown = 300_000, 0
+        self.nodes, self.cordons = {}, {}
+        self.queues = {"default": facts.QueueSet(queue="default", limit={}, weight=1000, order="backfill")}
+        self.jobs = {}  # by name
+        self.tasks = {}
+        self.reservations = {}  # the announcement, by job
+        self._survey()
+
+    def tasks_of(self, job):
+        return [task for task in self.tasks.values() if task.job is job]
+
+    def take(self, fact):
+        if enter := getattr(self, "_" + fact.type.replace(".", "_"), None):
+            enter(fact)
+
+    def _survey(self):
+        """What follows from the nodes and the queues alone."""
+        self.size = total(node.resources for node in self.nodes.values())
+        self.children = {name: [] for name in (None, *self.queues)}
+        for name, queue in self.queues.items():
+            self.children[queue.parent].append(name)
+        self.lineage = {name: self._lineage(name) for name in self.queues}
+        self.quota = {name: self._quota(name) for name in self.queues}
+        self.kept = {name for queue in self.queues.values() for name in queue.keep}
+        self.parked = {}  # the verdicts so far
+
+    def _lineage(self, name):
+        return [] if name is None else [name, *self._lineage(self.queues[name].parent)]
+
+    def _quota(self, name):
+        return total(map(self._quota, self.children[name])) | self.queues[name].quota
+
+    # Events
+
+    def _policy_set(self, event):
+        for name in ("reserve_after", "resize_cooldown"):
+            if getattr(event, name) is not None:
+                setattr(self, name, getattr(event, name))
+
+    def _queue_set(self, event):
+        self.queues[event.queue] = event
+        self._survey()
+
+    def _queue_removed(self, event):
+        del self.queues[event.queue]
+        self._survey()
+
+    def _node_set(self, event):
+        self.nodes[event.node] = event
+        self._survey()
+
+    def _node_cordoned(self, event):
+        self.cordons[event.node] = event
+        self._survey()
+
+    def _node_uncordoned(self, event):
+        self.cordons.pop(event.node, None)
+        self._survey()
+
+    def _node_removed(self, event):
+        self.nodes.pop(event.node, None)
+        if event.reason not in ("lease_expired", "lease_released"):
+            self.cordons.pop(event.node, None)
+        self._release([task.id for task in self.tasks.values() if task.node == event.node])
+        self._survey()
+
+    def _tasks_ended(self, event):
+        self._release(event.tasks, event.outcome == "succeeded")
+
+    def _job_submitted(self, event):
+        self.jobs[event.job] = Job(event, self.now)
+
+    def _job_cancelled(self, event):
+        self.jobs[event.job].cancelled = True
+
+    def _job_updated(self, event):
+        job = self.jobs[event.job]
+        if event.priority is not None:
+            job.priority = event.priority
+        if job.held and event.held is False:
+            job.waiting_since = max(job.waiting_since, self.now)
+        if event.held is not None:
+            job.held = event.held
+        if event.time_limit not in (None, job.time_limit):
+            job.time_limit = event.time_limit
+            for task in self.tasks_of(job):
+                if not task.stopping:
+                    end = task.admitted + job.time_limit
+                    self.tasks[task.id] = task._replace(end=end, promised_end=end)
+        job.counts = job.counts | (event.counts or {})
+
+    # Decisions
+
+    def _admit(self, decision):
+        job = self.jobs[decision.job]
+        job.phase, job.displaced, job.stop, job.succeeded = "running", False, None, Counter()
+        job.resized, job.grows_from = self.now, 0
+        self.reservations.pop(job, None)
+        promised_start = self.now if decision.late_since is None else decision.late_since
+        self._start(
+            decision, Task(0, job, "", 0, "", self.now, self.now + job.time_limit, promised_start + job.time_limit)
+        )
+
+    def _resize(self, decision):
+        job = self.jobs[decision.job]
+        job.resized = self.now
+        job.grows_from = decision.retry_at or job.grows_from
+        if decision.start:
+            self._start(decision, next(task for task in self.tasks_of(job) if not task.stopping))
+        self._tell_to_stop(decision)
+
+    def _stop(self, decision):
+        job = self.jobs[decision.job]
+        job.phase, job.stop, job.displaced = "stopping", decision, decision.reason == "reclaim"
+        self._tell_to_stop(decision)
+        self._wait_again_if_due(job)
+
+    _preempt = _stop
+
+    def _reserve(self, decision):
+        self.reservations[self.jobs[decision.job]] = replace(decision)
+
+    def _reservation_revised(self, fact):
+        self._reserve(fact.reservation)
+
+    def _unreserve(self, decision):
+        del self.reservations[self.jobs[decision.job]]
+
+    def _job_displaced(self, fact):
+        self.jobs[fact.job].displaced = True
+
+    def _finish(self, decision):
+        self.reservations.pop(self.jobs.pop(decision.job), None)
+
+    def _start(self, decision, like):
+        for start in decision.start:
+            devices = tuple(start.devices or ())
+            self.tasks[start.id] = like._replace(
+                id=start.id, group=start.group, rank=start.rank, node=start.node, devices=devices
+            )
+
+    def _tell_to_stop(self, decision):
+        for stop in decision.stop or ():
+            if task := self.tasks.get(stop.id):
+                require(task.job.uid == decision.uid, "stops a task of another job", decision)
+                require(not task.stopping, "stops a task twice", decision)
+                self.tasks[task.id] = task.told_to_stop(self.now)
+
+    def _release(self, task_ids, succeeded=False):
+        for task_id in task_ids:
+            if task := self.tasks.pop(task_id, None):
+                task.job.succeeded[task.group] += succeeded and not task.stopping
+                self._wait_again_if_due(task.job)
+
+    def _wait_again_if_due(self, job):
+        if job.phase == "stopping" and job.stop.requeue and not job.cancelled and not self.tasks_of(job):
+            job.phase, job.waiting_since = "waiting", max(self.now, job.stop.retry_at or 0)

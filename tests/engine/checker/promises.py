@@ -1,0 +1,78 @@
+"""Point 6: a job with a `start_by` starts by then, unless the rules excuse it."""
+
+from dataclasses import replace
+
+from tests.engine.checker import figures
+from tests.engine.checker.binding import outranks
+from tests.engine.checker.faults import require
+from tests.engine.checker.room import Room
+from tests.engine.checker.scene import Hold
+
+_CHANGES = {"node.set", "node.cordoned", "node.removed", "queue.set", "queue.removed", "job.updated"}
+
+
+def check_reserving(scene, decision):
+    job = scene.books.jobs[decision.job]
+    hold = Hold(job, decision)
+    if decision.start_by is None and not job.required_node and job not in scene.books.reservations:
+        require(scene.now >= job.waiting_since + scene.books.reserve_after, "reserves before reserve_after", decision)
+    if decision.start_by is not None and not decision.claim:
+        gone = [task for task in scene.live if task.promised_end <= max(decision.start_by, scene.now)]
+        room = Room(scene, job, hold.counts, sure=False, gone=gone, start_by=max(decision.start_by, scene.now))
+        plan = dict(zip(sorted(decision.nodes), decision.plan, strict=True))
+        require(room.holds_placement(plan) and not room.obstacle(), "reserves room that is not its to take", decision)
+    if not decision.claim:
+        figures.check_getting(scene, decision, job, hold.counts)
+
+
+def outranked_by(scene, job, counts, holders):
+    """Those of the holders that may lose their room to this job. `holders` has their announcements."""
+    amounts = job.amounts(counts)
+    return {
+        other
+        for other, announcement in holders.items()
+        if other is not job
+        and outranks(scene, job, amounts, scene.holds.get(other) or Hold(other, replace(announcement, claim=False)))
+    }
+
+
+def check_none_put_off(before, scene, step, outranked):
+    """`before` has the reservations with which the step began."""
+    if any(fact.type in _CHANGES for fact in step):
+        return
+    for job, old in before.items():
+        new = scene.holds.get(job)
+        if old.start_by is None or job not in scene.waiting or job in outranked:
+            continue
+        if new and new.start_by is not None and new.start_by <= max(old.start_by, scene.now):
+            continue
+        require(_is_taken_over(scene, job, old, step), "a promised start is put off", old, new and new.announcement)
+
+
+def _is_taken_over(scene, job, old, step):
+    started = [scene.books.jobs[fact.job] for fact in step if fact.type == "admit"]
+    ahead = [other for other in (*scene.waiting, *started) if other.place < job.place]
+    if job.required_node:
+        return any(other.required_node for other in ahead)
+    if old.claim:
+        return False
+    is_fifo = scene.books.queues[job.queue].order == "fifo"
+    return any(other.queue == job.queue and (is_fifo or other in scene.holds or other in started) for other in ahead)
+
+
+def check_none_late(scene, until):
+    """No further step comes before `until`, so whoever is due by then must be waiting for tasks that overrun."""
+    due = [hold for hold in scene.holds.values() if hold.start_by is not None and hold.start_by < until]
+    overrunning = [task for task in scene.tasks if task.promised_end < until]
+    excused = set()
+    for _ in due:
+        obstacles = [(task.job, {task.node}) for task in overrunning] + [(hold.job, hold.nodes) for hold in excused]
+        excused |= {hold for hold in due if any(_is_in_the_way(scene.books, hold, *each) for each in obstacles)}
+    for hold in due:
+        require(hold in excused, "does not start by its start_by", hold.announcement)
+
+
+def _is_in_the_way(books, hold, other, nodes):
+    shared = [books.queues[name] for name in books.lineage[hold.job.queue] if name in books.lineage[other.queue]]
+    under_one_limit = any(q.limit or q.user_limit or (q.quota and not hold.job.spec.preemptible) for q in shared)
+    return bool(hold.nodes.keys() & nodes) or under_one_limit or bool(books.kept & other.asked)

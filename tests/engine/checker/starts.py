@@ -1,0 +1,63 @@
+"""Admissions and growth, at the moment at which they are chosen."""
+
+from collections import Counter
+
+from tests.engine.checker import figures
+from tests.engine.checker.faults import require
+from tests.engine.checker.parking import contenders
+from tests.engine.checker.room import Room
+
+
+def counts_started(job, decision):
+    started = Counter(task.group for task in decision.start)
+    return {group: started[group] for group in job.groups}
+
+
+def check_start(scene, decision, unplaceable):
+    job = scene.books.jobs[decision.job]
+    counts, placement = counts_started(job, decision), {}
+    for task in decision.start:
+        placement.setdefault(task.node, Counter())[task.group] += 1
+    room = Room(scene, job, counts, sure=False)
+    require(room.closed.isdisjoint(placement), "starts on a node that a required-node job has reserved", decision)
+    require(room.holds_placement(placement), "takes room that is in use, claimed or reserved", decision)
+    require(not room.obstacle(), "starts beyond a limit", room.obstacle(), decision)
+    if decision.type == "admit":
+        _check_admission(scene, job, counts, placement, unplaceable)
+    else:
+        obstacle = why_it_may_not_grow(scene, job, unplaceable)
+        require(not obstacle, f"grows though {obstacle}", decision)
+    figures.check_getting(scene, decision, job, counts)
+
+
+def _check_admission(scene, job, counts, placement, unplaceable):
+    require(not is_behind_in_fifo(scene, job, unplaceable), "overtakes in a fifo queue", job)
+    for group in job.groups:
+        if counts[group] < job.counts[group]:
+            room = Room(scene, job, counts | {group: counts[group] + 1}, sure=True)
+            larger = (
+                placement | {node: placement.get(node, Counter()) + Counter([group])} for node in scene.books.nodes
+            )
+            fits = any(map(room.holds_placement, larger)) and not room.obstacle()
+            require(not fits, "admitted smaller than the free room allows", job, counts)
+
+
+def is_behind_in_fifo(scene, job, unplaceable):
+    own = scene.holds.get(job)
+    if scene.books.queues[job.queue].order != "fifo" or job.required_node or (own and own.claim):
+        return False
+    ahead = (other for other in contenders(scene, unplaceable, job.queue) if other.place < job.place)
+    return any(not other.required_node for other in ahead)
+
+
+def why_it_may_not_grow(scene, job, unplaceable):
+    is_old = job.phase == "running"  # else it was admitted in this step
+    if not job.spec.elastic:
+        return "it is not elastic"
+    if is_old and job.succeeded.total():
+        return "a task has succeeded"
+    if scene.now < (job.resized if is_old else scene.now) + scene.books.resize_cooldown:
+        return "resize_cooldown has not passed"
+    if is_old and scene.now < job.grows_from:
+        return "it backs off"
+    return "a job of its queue waits" if contenders(scene, unplaceable, job.queue) else None

@@ -1,0 +1,71 @@
+"""Check random histories until enough steps have passed: python -m tests.engine.soak --steps 1000000"""
+
+import argparse
+import sys
+import traceback
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+from tests.engine import repeating
+from tests.engine.checker.completeness import missed_sets
+from tests.engine.checker.faults import Fault
+from tests.engine.checker.runs import check_history
+from tests.engine.histories import history, profile_of
+from tests.engine.shrinking import as_scenario, shrink
+
+
+def failure_of(events, tally=None, repeat=True):
+    """What went wrong, as its kind and its details; or None."""
+    missed = set()
+
+    def look_for_misses(checker, record):
+        missed.update(job for job, _ in missed_sets(checker.scene, record.unplaceable))
+
+    try:
+        check_history(events, tally, None if tally is None else look_for_misses)
+        if repeat:
+            repeating.check_all(events)
+    except Fault as fault:
+        return fault.rule, " ".join([str(fault), *getattr(fault, "__notes__", ())])
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        kind = f"{type(error).__name__} in {Path(place.filename).stem}.{place.name}"
+        return kind, f"{kind}: {error}"
+    if tally is not None:
+        tally["jobs for which a lawful set of victims was missed"] += len(missed)
+    return None
+
+
+def write_scenario(folder, seed, kind, repeat):
+    events = shrink(history(seed), lambda fewer: (failure_of(fewer, repeat=repeat) or [None])[0] == kind)
+    name = "-".join("".join(letter if letter.isalnum() else " " for letter in kind).split())
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}-{seed}.yaml").write_text(as_scenario(failure_of(events)[1], events))
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--shrink-into", type=Path, help="a folder for one small scenario of each kind of failure")
+    options = parser.parse_args(arguments)
+    tally, failures = Counter(), Counter()
+    for seed in count(options.first_seed):
+        tally["histories"] += 1
+        if failure := failure_of(history(seed), tally):
+            kind, details = failure
+            print(f"seed {seed} ({profile_of(seed)}): {details[:200]}", flush=True)
+            if options.shrink_into and kind not in failures:
+                write_scenario(options.shrink_into, seed, kind, repeat=not failure_of(history(seed), repeat=False))
+            failures[kind] += 1
+        if max(tally["steps"], tally["histories"]) >= options.steps:
+            break
+    rows = {key if isinstance(key, str) else "decision: " + " ".join(key): number for key, number in tally.items()}
+    for name, number in sorted(rows.items()) + [(f"FAILED: {kind}", number) for kind, number in failures.items()]:
+        print(f"{number:>10,}  {name}")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
