@@ -13,7 +13,7 @@ def assignments(state: State, name: str) -> Iterator[facts.Assignments]:
     node = state.nodes.get(name)
     part = _empty(name)
     size = 0
-    for task in node.tasks.values() if node else ():
+    for _, task in sorted(node.tasks.items()) if node else ():
         assignment = None if task.leaving or task.job.phase is Phase.STOPPING else _assignment(task)
         task_size = sizes.of_assignment(assignment) if assignment else sizes.NUMBER
         if size + task_size > limits.DECISION_BYTES:

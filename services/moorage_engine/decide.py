@@ -111,13 +111,15 @@ class Engine:
                 for job, tasks in ended.items():
                     endings.after_end(draft, job, tasks, event)
             case facts.NodeRemoved():
-                lost = endings.tasks_by_job(state, state.nodes[event.node].tasks if event.node in state.nodes else ())
+                lost = endings.tasks_by_job(
+                    state, sorted(state.nodes[event.node].tasks) if event.node in state.nodes else ()
+                )
                 self._note(event)
                 for job, tasks in lost.items():
                     endings.after_lost_node(draft, job, tasks, event)
             case facts.NodeCordoned(drain=True) if event.node in state.nodes:
                 self._note(event)
-                for job, tasks in endings.tasks_by_job(state, state.nodes[event.node].tasks).items():
+                for job, tasks in endings.tasks_by_job(state, sorted(state.nodes[event.node].tasks)).items():
                     endings.after_drain(draft, job, tasks, event)
             case facts.NodeSyncRequested():
                 self._note(event)

@@ -7,25 +7,32 @@ from typing import NamedTuple
 
 from moorage_engine import facts
 from moorage_engine.apply import apply, reservations, tasks
+from moorage_engine.figures import usage_beside
 from moorage_engine.state import Job, Node, Phase, State
+from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
 Starting = facts.Admit | facts.Resize
 
 
 class _Admitted(NamedTuple):
-    """An admission, and what it overwrote."""
+    """What an admission overwrote."""
 
-    decision: facts.Admit
     displaced: bool
     reservation: facts.Reserve | None
 
 
 class _Grown(NamedTuple):
-    decision: facts.Resize
     counts: dict[str, int]
     resized: int
     leader: tuple[str, Node, int]
+
+
+class Fresh(NamedTuple):
+    decision: Starting
+    position: int  # among the step's facts
+    usage: Vector  # of its queue before it, as in its figures
+    before: _Admitted | _Grown
 
 
 class Draft:
@@ -35,9 +42,10 @@ class Draft:
         self.version = 0  # rises with every decision, announced or not
         self.earlier_tasks = state.last_task  # higher ids are of this step
         self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
-        self.fresh: dict[Job, list[_Admitted | _Grown]] = {}
+        self.fresh: dict[Job, list[Fresh]] = {}
         self._seq = state.seq
-        self._withdrawn: set[int] = set()  # the `id` of each such fact
+        self._withdrawn: set[int] = set()  # positions
+        self._is_out_of_order = False
         self._announced: dict[Job, facts.Reserve | None] = {}
         self._last_change: dict[Job, facts.Reserve | facts.Unreserve] = {}
 
@@ -51,27 +59,37 @@ class Draft:
         apply(self.state, decision)
         self.facts.append(decision)
 
-    def start(self, job: Job, decision: Starting) -> None:
-        if isinstance(decision, facts.Admit):
-            self.fresh[job] = [_Admitted(decision, job.displaced, self.announced_for(job))]
-        elif attempt := job.attempt:
-            leader = attempt.leader, attempt.leader_node, attempt.port
-            self.fresh.setdefault(job, []).append(_Grown(decision, attempt.counts, attempt.resized, leader))
-        self.announce(decision)
+    def start(self, job: Job, decision: Starting, instead_of: Fresh | None = None) -> None:
+        before: _Admitted | _Grown
+        if attempt := job.attempt:
+            before = _Grown(attempt.counts, attempt.resized, (attempt.leader, attempt.leader_node, attempt.port))
+        else:
+            before = _Admitted(job.displaced, self.announced_for(job))
+        if instead_of is None:
+            record = Fresh(decision, len(self.facts), usage_beside(self.state, job), before)
+            self.announce(decision)
+        else:
+            record, last_task = instead_of._replace(decision=decision, before=before), self.state.last_task
+            apply(self.state, decision)
+            self.state.last_task = max(last_task, self.state.last_task)
+            self.facts[record.position] = decision
+            self._withdrawn.remove(record.position)
+        self.fresh.setdefault(job, []).append(record)
 
     def settle(self) -> None:
         """Before an eviction. It rests on the starts so far, so none of them may be withdrawn after it."""
         self.settled_tasks = self.state.last_task
         self.fresh.clear()
 
-    def withdraw(self, job: Job, needed_by: Job) -> list[Starting]:
+    def withdraw(self, job: Job, needed_by: Job) -> list[Fresh]:
         """Undo the job's fresh starts, as if they had never been decided."""
         state, attempt, records = self.state, job.attempt, self.fresh.pop(job)
         assert attempt
         self.version += 1
-        for record in reversed(records):
-            self._withdrawn.add(id(record.decision))
-            tasks.release(state, [start.id for start in record.decision.start or ()])
+        self._is_out_of_order = True
+        for decision, position, _, record in reversed(records):
+            self._withdrawn.add(position)
+            tasks.release(state, [start.id for start in decision.start or ()])
             if isinstance(record, _Grown):
                 attempt.counts, attempt.resized = record.counts, record.resized
                 tasks.lead(attempt, *record.leader)
@@ -83,7 +101,7 @@ class Draft:
         state.changes.jobs[job] = None
         while state.last_task > self.settled_tasks and state.last_task not in state.tasks:
             state.last_task -= 1
-        return [record.decision for record in records]
+        return records
 
     def moment(self) -> list[int]:
         """Later than every decision so far."""
@@ -108,7 +126,7 @@ class Draft:
             reservations.drop(self.state, job)
 
     def close(self) -> list[facts.Fact]:
-        if self._withdrawn:
+        if self._is_out_of_order:
             self._renumber()
         for job, change in self._last_change.items():
             before = self._announced[job]
@@ -123,7 +141,7 @@ class Draft:
         return self.facts
 
     def _renumber(self) -> None:
-        self.facts = [fact for fact in self.facts if id(fact) not in self._withdrawn]
+        self.facts = [fact for position, fact in enumerate(self.facts) if position not in self._withdrawn]
         self.state.seq = self._seq
         for fact in self.facts:
             if isinstance(fact, facts.Decision):

@@ -32,7 +32,7 @@ def carry_out(index: Index, draft: Draft, job: Job, clearance: Clearance) -> Non
             fresh.setdefault(victim.job, set()).update(task.id for task in _tasks_of(victim))
         if not victim.fresh:
             running.setdefault(victim.job, []).append((victim, rule))
-    for_figures = _figures_by_side(index, job, clearance)
+    for_figures = _figures_of_the_taker(index, job, clearance)
     for other, task_ids in fresh.items():
         _start_without(draft, other, task_ids, job)
     for victim, rule in clearance.victims:
@@ -41,7 +41,7 @@ def carry_out(index: Index, draft: Draft, job: Job, clearance: Clearance) -> Non
     if running:
         draft.settle()
     for other, victims in running.items():
-        draft.announce(_eviction(index, other, victims, job, for_figures[victims[0][0].source.own_side]))
+        draft.announce(_eviction(index, other, victims, job, for_figures[victims[0][0].source.own_side, victims[0][1]]))
         after_start(draft, other)  # the tasks that it was waiting for may be the ones that it has lost
     plan = reserving.Plan(clearance.placement, clearance.start_by, clearance.passed)
     draft.change_reservation(job, reserving.reserve(draft, job, plan, Reason.MAKING_ROOM, clearance.size))
@@ -51,12 +51,16 @@ def _tasks_of(victim: Victim) -> list[Task]:
     return [victim.task] if victim.task else live_tasks(victim.job)
 
 
-def _figures_by_side(index: Index, job: Job, clearance: Clearance) -> dict[Queue, facts.Figures]:
+def _figures_of_the_taker(index: Index, job: Job, clearance: Clearance) -> dict[tuple[Queue, Reason], facts.Figures]:
+    """Giving back compares its side's share as it is. The other rules judge it with the victims gone."""
     after, size = Usage(), clearance.size.ask.vector
     for victim, _ in clearance.victims:
         after.add(victim.source.queue, -victim.vector)
-    sides = {victim.source.own_side: None for victim, _ in clearance.victims}
-    return {side: figures_of(index.state, job, side, size, after.of(side), after.of(side) + size) for side in sides}
+    figures = {}
+    for side, rule in {(victim.source.own_side, rule): None for victim, rule in clearance.victims}:
+        usage = side.committed if rule is Reason.GIVING_BACK else after.of(side)
+        figures[side, rule] = figures_of(index.state, job, side, size, usage, usage + size)
+    return figures
 
 
 def _eviction(
@@ -90,15 +94,19 @@ def _eviction(
 
 
 def _start_without(draft: Draft, other: Job, task_ids: set[int], needed_by: Job) -> None:
+    """What is left of its fresh starts keeps its place in the step. The earlier decisions are filled first."""
     state, withdrawn = draft.state, draft.withdraw(other, needed_by)
-    placement: Placement = {}
-    for start in (start for decision in withdrawn for start in decision.start or () if start.id not in task_ids):
-        counts, node = placement.setdefault(start.group, {}), state.nodes[start.node]
-        counts[node] = counts.get(node, 0) + 1
-    if not placement:
-        return
-    first = withdrawn[0]
-    if isinstance(first, facts.Admit):
-        draft.start(other, starts.admit(state, other, placement, first.reason, first.late_since))
-    else:
-        draft.start(other, starts.grow(state, other, placement))
+    left: dict[str, list[str]] = {name: [] for name in other.shape.groups}
+    for start in [start for fresh in withdrawn for start in fresh.decision.start or ()][::-1]:
+        if start.id not in task_ids:
+            left[start.group].append(start.node)
+    for fresh in withdrawn:
+        old, placement = fresh.decision, Placement()
+        for start in old.start or ():
+            if left[start.group]:
+                counts, node = placement.setdefault(start.group, {}), state.nodes[left[start.group].pop()]
+                counts[node] = counts.get(node, 0) + 1
+        if placement and isinstance(old, facts.Admit):
+            draft.start(other, starts.admit(state, other, placement, old.reason, old.late_since, fresh), fresh)
+        elif placement:
+            draft.start(other, starts.grow(state, other, placement, fresh), fresh)

@@ -23,11 +23,15 @@ def figures_of(state: State, job: Job, queue: Queue, size: Vector, usage: Vector
     )
 
 
-def of_getting(state: State, job: Job, size: Vector) -> facts.Figures:
+def of_getting(state: State, job: Job, size: Vector, usage: Vector | None = None) -> facts.Figures:
     """For a job that is to get room in its own queue."""
-    queue, own = state.queues[job.queue], job.reservation
-    usage = queue.committed - (own.size.ask.vector if own and own.claim else 0)
-    return figures_of(state, job, queue, size, usage, usage + size)
+    usage = usage_beside(state, job) if usage is None else usage
+    return figures_of(state, job, state.queues[job.queue], size, usage, usage + size)
+
+
+def usage_beside(state: State, job: Job) -> Vector:
+    own = job.reservation
+    return state.queues[job.queue].committed - (own.size.ask.vector if own and own.claim else 0)
 
 
 def writable(amount: int) -> int:

@@ -93,7 +93,8 @@ class RoomMaker:
                 longest = trial.last_check - self._index.state.time
                 limits = [limit for limit, _ in trial.shortages(needs_of(trial.state, self._job, self._queue, size))]
                 by_change = (is_rough and not self._job.required_node) or is_later or bool(limits and law.sources)
-                by_time = is_later or (is_rough and is_timed)
+                # Fresh starts are taken first, so the search goes another way once they no longer are.
+                by_time = is_later or (is_rough and (is_timed or bool(self._draft.fresh)))
                 self.obstacles += [Obstacle(limit, True, longest, by_change, by_time) for limit in (None, *limits)]
                 return None
 

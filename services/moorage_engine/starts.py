@@ -5,6 +5,7 @@ from itertools import count
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
+from moorage_engine.draft import Fresh
 from moorage_engine.figures import of_getting
 from moorage_engine.placement import Placement
 from moorage_engine.state import PORTS, Job, Node, State
@@ -15,8 +16,10 @@ _PREFERRED_PORTS = range(20_000, 30_000)
 _PORT_STRIDE = 7919  # prime to the number of all ports, so the search reaches each
 
 
-def admit(state: State, job: Job, placement: Placement, reason: str, late_since: int | None) -> facts.Admit:
-    starts = _tasks(state, job, placement, {})
+def admit(
+    state: State, job: Job, placement: Placement, reason: str, late_since: int | None, instead_of: Fresh | None = None
+) -> facts.Admit:
+    starts = _tasks(state, job, placement, {}, instead_of)
     size = job.shape.size({name: sum(placement[name].values()) for name in job.shape.groups})
     leader = state.nodes[starts[0].node]
     return facts.Admit(
@@ -33,18 +36,18 @@ def admit(state: State, job: Job, placement: Placement, reason: str, late_since:
         grace=job.grace,
         deadline=None if job.time_limit == NEVER else state.time + job.time_limit,
         late_since=late_since,
-        figures=of_getting(state, job, size.ask.vector),
+        figures=of_getting(state, job, size.ask.vector, instead_of and instead_of.usage),
     )
 
 
-def grow(state: State, job: Job, placement: Placement) -> facts.Resize:
+def grow(state: State, job: Job, placement: Placement, instead_of: Fresh | None = None) -> facts.Resize:
     """A task that is still stopping keeps its rank, so that no two processes have one."""
     attempt = job.attempt
     assert attempt
     ranks: dict[str, set[int]] = {}
     for task in attempt.tasks.values():
         ranks.setdefault(task.group.name, set()).add(task.rank)
-    starts = _tasks(state, job, placement, ranks)
+    starts = _tasks(state, job, placement, ranks, instead_of)
     more = {name: sum(placement.get(name, {}).values()) for name in job.shape.groups}
     leader, port, node = attempt.leader, attempt.port, state.nodes[starts[0].node]
     if starts[0].rank == 0 and starts[0].group == next(iter(more)) and node is not attempt.leader_node:
@@ -60,7 +63,7 @@ def grow(state: State, job: Job, placement: Placement) -> facts.Resize:
         groups=_groups(job),
         leader=leader,
         port=port,
-        figures=of_getting(state, job, job.shape.size(more).ask.vector),
+        figures=of_getting(state, job, job.shape.size(more).ask.vector, instead_of and instead_of.usage),
     )
 
 
@@ -69,10 +72,12 @@ def _groups(job: Job) -> dict[str, facts.GroupSpec]:
     return {name: facts.GroupSpec(group.resources, run) for (name, group), run in groups}
 
 
-def _tasks(state: State, job: Job, placement: Placement, ranks_in_use: Mapping[str, set[int]]) -> list[facts.TaskStart]:
+def _tasks(
+    state: State, job: Job, placement: Placement, ranks_in_use: Mapping[str, set[int]], instead_of: Fresh | None
+) -> list[facts.TaskStart]:
     starts: list[facts.TaskStart] = []
     next_device: dict[Node, int] = {}
-    task_id = state.last_task
+    task_id = instead_of.decision.start[0].id - 1 if instead_of and instead_of.decision.start else state.last_task
     for name, group in job.shape.groups.items():
         ranks = _free_ranks(ranks_in_use[name]) if name in ranks_in_use else count()
         for node, tasks in placement.get(name, {}).items():

@@ -102,18 +102,22 @@ def _wake_for_gains(index: Index) -> None:
                 by_pool.setdefault(pool, []).append(ledger)
     index.gains.clear()
     for pool, nodes in by_pool.items():
-        free, soon = {node.free: None for node in nodes}, {node.free + node.stopping: None for node in nodes}
-        for demand in pool.demands:
-            for group, its_pool, _ in demand.parts:
-                if its_pool is not pool:
-                    continue
-                if demand.for_soon or demand.for_free or demand.crowded_out:
-                    for room in soon:
-                        if group.ask.fits(room):
-                            _wake_lines(index, demand, any(map(group.ask.fits, free)))
-                            break
-                if demand.for_later:
-                    _wake_watches(index, demand, group.ask, nodes)
+        _wake_in_pool(index, pool, nodes)
+
+
+def _wake_in_pool(index: Index, pool: Pool, nodes: list[Node]) -> None:
+    free, soon = {node.free: None for node in nodes}, {node.free + node.stopping: None for node in nodes}
+    for demand in pool.demands:
+        for group, its_pool, _ in demand.parts:
+            if its_pool is not pool:
+                continue
+            if demand.for_soon or demand.for_free or demand.crowded_out:
+                for room in soon:
+                    if group.ask.fits(room):
+                        _wake_lines(index, demand, any(map(group.ask.fits, free)))
+                        break
+            if demand.for_later:
+                _wake_watches(index, demand, group.ask, nodes)
 
 
 def _wake_lines(index: Index, demand: Demand, is_free: bool) -> None:

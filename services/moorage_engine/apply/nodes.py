@@ -28,7 +28,7 @@ def cordon(state: State, event: facts.NodeCordoned | facts.NodeUncordoned) -> No
 
 def remove(state: State, event: facts.NodeRemoved) -> None:
     node = state.nodes.pop(event.node, None) or state.absent_nodes[event.node]
-    tasks.release(state, list(node.tasks))
+    tasks.release(state, sorted(node.tasks))
     _resize(state, node, 0)
     node.present = False
     node.lapsed = event.reason in (LEASE_EXPIRED, LEASE_RELEASED)
