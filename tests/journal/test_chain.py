@@ -16,7 +16,7 @@ from moorage_schemas.topics import Topic
 from tests.simulating import job, node, simulate, verify
 
 GOLDEN = Path(__file__).with_name("format-1.jsonl")
-GOLDEN_HEAD = "9165093e143fa5c5938fe6c5dc3cda69164f736865da29978fedd379e70dbede"
+GOLDEN_HEAD = "506b91140de714f72e469faffd923fb6fe358ed4fdb4d04d6d6576bb86658484"
 RECORDS = GOLDEN.read_bytes().splitlines()
 
 
