@@ -61,9 +61,10 @@ def picture(state):
 
 
 def _ledger(item):
-    parts = item.held, item.reserved, item.freed_for
-    by_uid = [{key.uid if hasattr(key, "uid") else key.job.uid: vector for key, vector in p.items()} for p in parts]
-    return item.size, item.free, item.timed, item.stopping, item.claimed, {key.uid for key in item.told_to_stop}, by_uid
+    held = {holding.uid: vector for holding, vector in item.held.items()}
+    reserved = {reservation.job.uid: vector for reservation, vector in item.reserved.items()}
+    sums = item.size, item.free, item.timed, item.stopping, item.claimed, item.promised
+    return sums, held, reserved, dict(item.freed_at), dict(item.stops)
 
 
 def _queue(queue):
