@@ -1,5 +1,7 @@
 """Point 8: the same journal gives the same decisions, and the same state."""
 
+from copy import copy
+
 from moorage_engine.decide import Engine
 from moorage_journal.history import History
 from moorage_schemas.decisions import DECISIONS
@@ -86,7 +88,7 @@ def _job(job):
     reservation = job.reservation and job.reservation.announcement
     counters = job.attempts, job.failures, job.back_offs, job.waiting_since, job.end, job.killed_at
     settings = job.name, job.phase, job.priority, job.held, job.displaced, dict(job.shape.counts)
-    return settings, counters, repr(reservation), job.attempt and _attempt(job.attempt)
+    return settings, counters, copy(reservation), job.attempt and _attempt(job.attempt)
 
 
 def _attempt(attempt):
