@@ -57,7 +57,7 @@ def picture(state):
         ],
         "queues": [_queue(queue) for queue in (*state.queues.values(), state.cluster)],
         "jobs": [_job(job) for job in state.jobs.values()],
-        "tasks": [(t.id, t.rank, t.started, t.leaving and t.leaving.uid) for t in state.tasks.values()],
+        "tasks": [(id_, t.rank, t.started, t.leaving and t.leaving.uid) for id_, t in sorted(state.tasks.items())],
         "finished": list(state.finished),
     }
 

@@ -38,6 +38,6 @@ def check_losing(clearing, decision, other, lost, gone):
     size = other.amounts({group: sum(task.group == group for task in lost) for group in other.groups})
     _check(decision, decision.figures, other, other_side, size, before, before)
     wanted = job.amounts(clearing.counts)
-    if decision.reason != "giving_back" or side == other_side:
+    if decision.reason != "giving_back":
         usage = usage.less(tasks_taken(scene, victims))
     _check(decision, decision.for_figures, job, side, wanted, usage, usage.plus(job, wanted))

@@ -6,7 +6,7 @@ from tests.engine.checker import figures
 from tests.engine.checker.binding import outranks
 from tests.engine.checker.faults import require
 from tests.engine.checker.room import Room
-from tests.engine.checker.scene import Hold
+from tests.engine.checker.scene import Hold, Scene
 
 _CHANGES = {"node.set", "node.cordoned", "node.removed", "queue.set", "queue.removed", "job.updated"}
 
@@ -18,11 +18,26 @@ def check_reserving(scene, decision):
         require(scene.now >= job.waiting_since + scene.books.reserve_after, "reserves before reserve_after", decision)
     if decision.start_by is not None and not decision.claim:
         gone = [task for task in scene.live if task.promised_end <= max(decision.start_by, scene.now)]
-        room = Room(scene, job, hold.counts, sure=False, gone=gone, start_by=max(decision.start_by, scene.now))
+        room = Room(
+            _with_own_reservation(scene, job),
+            job,
+            hold.counts,
+            sure=False,
+            gone=gone,
+            start_by=max(decision.start_by, scene.now),
+        )
         plan = dict(zip(sorted(decision.nodes), decision.plan, strict=True))
         require(room.holds_placement(plan) and not room.obstacle(), "reserves room that is not its to take", decision)
     if not decision.claim:
         figures.check_getting(scene, decision, job, hold.counts)
+
+
+def _with_own_reservation(scene, job):
+    """One that is dropped and made again within a step keeps its standing."""
+    if job in scene.holds or job not in scene.books.reservations:
+        return scene
+    holds = scene.holds | {job: Hold(job, scene.books.reservations[job])}
+    return Scene(scene.books, scene.tasks, holds, scene.displaced)
 
 
 def outranked_by(scene, job, counts, holders):

@@ -31,7 +31,8 @@ class Room:
         self.closed = {node for hold in required for node in hold.nodes}
         self.staying = [task for task in scene.live if task not in gone] if gone else scene.live
         self.present = scene.tasks if gone is None else self.staying
-        self.instants = list(self._instants(scene.now if start_by is None else start_by))
+        self.start = scene.now if start_by is None else start_by
+        self.instants = list(self._instants(self.start))
 
     def _instants(self, start):
         scene, sure, own = self.scene, self.sure, self.scene.holds.get(self.job)
@@ -87,7 +88,9 @@ class Room:
             if self.sure and not self.growing and limits.borrows_for_good(books, job, amounts, loads):
                 return "quota" + beside
             for hold in holds:
-                if limits.takes_reserved_quota(books, job, amounts, loads, hold.job):
+                # Once the holder has started, others may borrow beyond the quota.
+                has_started = hold.start_by is not None and max(hold.start_by, self.scene.now + 1) <= self.start
+                if (self.sure or not has_started) and limits.takes_reserved_quota(books, job, amounts, loads, hold.job):
                     return "quota" + beside
         loads = [(task.job, task.amounts) for task in self.staying]
         loads += [(hold.job, hold.amounts) for hold in self.holds if hold.claim]

@@ -63,12 +63,11 @@ def unplaceable(index):
 @contextmanager
 def watching(moments):
     """Appends to the list while an engine decides."""
-    announce, change_reservation, carry_out = Draft.announce, Draft.change_reservation, evicting.carry_out
+    start, change_reservation, carry_out = Draft.start, Draft.change_reservation, evicting.carry_out
 
-    def on_announce(draft, decision):
-        if getattr(decision, "start", None):
-            moments.append(Choice(snapshot(draft.state), copy(decision)))
-        return announce(draft, decision)
+    def on_start(draft, job, decision, *instead_of):
+        moments.append(Choice(snapshot(draft.state), copy(decision)))
+        return start(draft, job, decision, *instead_of)
 
     def on_change(draft, job, change):
         if isinstance(change, facts.Reserve):
@@ -89,7 +88,7 @@ def watching(moments):
         del moments[first:]
 
     with (
-        patch.object(Draft, "announce", on_announce),
+        patch.object(Draft, "start", on_start),
         patch.object(Draft, "change_reservation", on_change),
         patch.object(evicting, "carry_out", on_carry_out),
     ):
