@@ -82,8 +82,7 @@ class RoomMaker:
         while True:
             trial = Trial(self._index.state, self._job, self._queue, size, law, start_by)
             found = self._try(trial, size, first)
-            is_timed = trial.by_time and self._job.time_limit < NEVER
-            if found and is_timed and start_by < found.start_by < self._before:
+            if found and trial.by_time and start_by < found.start_by < self._before:
                 start_by = found.start_by
             elif found and found.start_by < self._before:
                 return found
@@ -94,7 +93,7 @@ class RoomMaker:
                 limits = [limit for limit, _ in trial.shortages(needs_of(trial.state, self._job, self._queue, size))]
                 by_change = (is_rough and not self._job.required_node) or is_later or bool(limits and law.sources)
                 # Fresh starts are taken first, so the search goes another way once they no longer are.
-                by_time = is_later or (is_rough and (is_timed or bool(self._draft.fresh)))
+                by_time = is_later or (is_rough and (trial.by_time or bool(self._draft.fresh)))
                 self.obstacles += [Obstacle(limit, True, longest, by_change, by_time) for limit in (None, *limits)]
                 return None
 
@@ -138,8 +137,7 @@ class RoomMaker:
         tasks = old.law.tasks_of(whole.job, whole.source)
         if not tasks or whole not in old.victims:
             return None
-        trial = Trial(old.state, self._job, self._queue, size, old.law, 0)
-        trial.end = old.end
+        trial = Trial(old.state, self._job, self._queue, size, old.law, old.start_by)
         for victim in old.victims:
             if victim is not whole:
                 trial.add(victim)

@@ -31,7 +31,7 @@ class Outlook:
     usage = _AS_IT_IS
     reserved = False  # whether any room looked at so far was lessened by a reservation
     last_check = -1  # the latest start of such a reservation
-    by_time = False  # whether one of them could come or cease to matter as time passes
+    by_time = False  # whether another would matter if the job started later
 
     def __init__(self, state: State, job: Job, queue: Queue, ask: Ask) -> None:
         self.state = state
@@ -86,6 +86,10 @@ class Outlook:
     def more_by(self, ledger: Ledger, time: int) -> Vector:
         """What is gone at a reservation's start, beyond what time limits guarantee."""
         return 0
+
+    def starts_before(self, time: int) -> bool:
+        """Whether the job is sure to have started before a reservation that it runs into."""
+        return True
 
     def freed_by(self, time: int) -> Callable[[Queue], Vector]:
         return lambda queue: queue.freed_by(time) + self.more_by(queue, time)

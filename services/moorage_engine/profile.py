@@ -67,8 +67,9 @@ class Profile:
             if outlook.meets_keep(ledger):
                 holders = [*self.open, *others, *(entry[2] for entry in running)]
                 left = less_kept(ledger, outlook.queue, left, outlook.freed_by(start), holders)
-            if ledger is outlook.queue.quota_as_limit and reservation.job.preemptible and not reservation.claim:
-                left = outlook.state.lanes.plenty  # this holder may borrow, so it needs none of the quota
+            may_borrow = ledger is outlook.queue.quota_as_limit and reservation.job.preemptible
+            if may_borrow and not reservation.claim and outlook.starts_before(start):
+                left = outlook.state.lanes.plenty  # this holder needs none of the quota
             self.starts.append(start)
             self._left.append(left)
             self.dated.append((reservation.end, vector, reservation))

@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import Counter
 
 from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.binding import Standing
 from moorage_engine.outlook import Outlook
 from moorage_engine.quotas import Usage
 from moorage_engine.shapes import Size
@@ -20,6 +21,9 @@ class Trial(Outlook):
     def __init__(self, state: State, job: Job, queue: Queue, size: Size, law: Law, start_by: int) -> None:
         super().__init__(state, job, queue, size.ask)
         self.end = min(start_by + job.time_limit, NEVER)
+        self.start_by = start_by
+        if self.standing:  # A claim is a new promise, so what an earlier one had to set against others is lost.
+            self.standing = Standing(self.standing.made)
         self.law = law
         self.victims: list[Victim] = []  # in order
         self.after = Usage()
@@ -60,6 +64,10 @@ class Trial(Outlook):
     def spare(self, victim: Victim) -> None:
         del self.victims[bisect_left(self.victims, victim)], self._of_job[victim.job][victim.task]
         self._count(victim, -1)
+
+    def starts_before(self, time: int) -> bool:
+        self.by_time = self.by_time or self.start_by < time
+        return self.start_by < time
 
     def more_by(self, ledger: Ledger, time: int) -> Vector:
         stopping = sum([vector for (end, _), vector in ledger.stops.items() if end > time])
