@@ -49,11 +49,12 @@ def main(arguments=None):
     parser.add_argument("--steps", type=int, default=100_000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--shrink-into", type=Path, help="a folder for one small scenario of each kind of failure")
+    parser.add_argument("--repeat-every", type=int, default=5, help="rebuild and replay one in so many histories")
     options = parser.parse_args(arguments)
     tally, failures = Counter(), Counter()
     for seed in count(options.first_seed):
         tally["histories"] += 1
-        if failure := failure_of(history(seed), tally):
+        if failure := failure_of(history(seed), tally, repeat=seed % options.repeat_every == 0):
             kind, details = failure
             print(f"seed {seed} ({profile_of(seed)}): {details[:200]}", flush=True)
             if options.shrink_into and kind not in failures:
