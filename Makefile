@@ -26,6 +26,7 @@ schemas: install
 bench: install
 	$(BIN)/python tools/bench/scale.py
 	$(BIN)/python tools/bench/worst_cases.py
+	$(BIN)/python tools/bench/making_room.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Moorage needs Python 3.11 or newer: make PYTHON=PATH")'
