@@ -1,6 +1,7 @@
 """A reservation moves, or ends, in the step in which it can no longer be kept."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
@@ -98,12 +99,14 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
             return False
     if reservation.start_by is None:
         return ask.fits(ledger.size)
-    if reservation.claim and not any(rank.pinned for rank in ledger.by_rank):
-        room = ledger.free + ledger.stopping - ledger.claimed + reservation.ledgers[ledger]
-        claims = (one for one in ledger.reserved if one.claim and one is not reservation)
-        if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, claims)):
-            return True
     standing = standing_of(job)
+    if reservation.claim and not any(rank.pinned for rank in ledger.by_rank):
+        open_ended = [one for one in ledger.without_claims() if one.start_by is None and binds(one, job, standing)]
+        room = ledger.free + ledger.stopping - ledger.claimed + reservation.ledgers[ledger]
+        room -= sum([ledger.reserved[one] for one in open_ended])
+        holders = chain(open_ended, (one for one in ledger.reserved if one.claim and one is not reservation))
+        if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, holders)):
+            return True
     return _fits_beside(reservation, ledger, [one for one in ledger.reserved if binds(one, job, standing)])
 
 
