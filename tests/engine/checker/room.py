@@ -31,6 +31,7 @@ class Room:
         self.closed = {node for hold in required for node in hold.nodes}
         self.staying = [task for task in scene.live if task not in gone] if gone else scene.live
         self.present = scene.tasks if gone is None else self.staying
+        self.is_at_once = gone is None
         self.start = scene.now if start_by is None else start_by
         self.instants = list(self._instants(self.start))
 
@@ -41,7 +42,7 @@ class Room:
             end = self.growing[0].end if sure else self.growing[0].promised_end
         elif own and own.start_by is not None and not sure and start == scene.now:
             end = min(end, own.start_by + self.job.time_limit)
-        claims = [hold for hold in self.holds if hold.claim and (sure or start == scene.now or start < hold.end)]
+        claims = self._claims()
         endless = [hold for hold in self.holds if hold.start_by is None or (sure and hold.job.required_node)]
         timed = [hold for hold in self.holds if hold.start_by is not None and hold not in endless]
         yield _Instant(self.present, [])
@@ -52,11 +53,16 @@ class Room:
         elif endless:
             yield from (_Instant(self.present, [hold]) for hold in endless)
         for hold in timed:
-            if hold.start_by < end and (first == scene.now or first < hold.end):
+            if hold.start_by < end and (sure or self.is_at_once or first < hold.end):
                 time = max(hold.start_by, first)
                 running = [other for other in timed if other is hold or other.start_by <= time < self._end_of(other)]
                 left = [task for task in self.present if (task.end if sure else task.promised_end) > time]
                 yield _Instant(left, running + endless * sure)
+
+    def _claims(self):
+        """Less those whose holders will have run and ended before the job starts."""
+        is_now = self.sure or self.start == self.scene.now
+        return [hold for hold in self.holds if hold.claim and (is_now or self.start < hold.end)]
 
     def _end_of(self, hold):
         return inf if self.sure and hold.start_by <= self.scene.now else hold.end
@@ -93,7 +99,7 @@ class Room:
                 if (self.sure or not has_started) and limits.takes_reserved_quota(books, job, amounts, loads, hold.job):
                     return "quota" + beside
         loads = [(task.job, task.amounts) for task in self.staying]
-        loads += [(hold.job, hold.amounts) for hold in self.holds if hold.claim]
+        loads += [(hold.job, hold.amounts) for hold in self._claims()]
         return "quota" if not self.growing and limits.borrows_for_good(books, job, amounts, loads) else None
 
     def fits(self):
