@@ -52,7 +52,9 @@ def history(seed, calm=False, slow_stops=True):
     """In a calm history nobody outranks anybody, and only jobs follow the set-up: every promise in it must be kept."""
     profile = PROFILES[profile_of(seed)]
     if calm:
-        profile = replace(profile, quota=0, keep=0, priority=0, elastic=0, required_node=0, endless=0, change=0)
+        # A job that a user_limit has held back would take a later job's reservation over.
+        never = "quota", "keep", "user_limit", "priority", "elastic", "required_node", "endless", "change"
+        profile = replace(profile, **dict.fromkeys(never, 0))
     return _History(random.Random(seed), profile, calm, slow_stops).events()
 
 
