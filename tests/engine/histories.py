@@ -28,6 +28,7 @@ class Profile:
     endless: float = 0.1
     # of an event
     change: float = 0.2
+    cut: float = 0  # that an elastic job is cut to its minimum soon after it was submitted
 
 
 _ALL = Profile(0.7, 0.2, 0.25, 0.15, 0.2, 0.25, 0.5, 0.15, 0.3, 0.12, 0.1, 0.25, 0.15, 0.15, 0.25)
@@ -35,7 +36,9 @@ _ALL = Profile(0.7, 0.2, 0.25, 0.15, 0.2, 0.25, 0.5, 0.15, 0.3, 0.12, 0.1, 0.25,
 PROFILES = {
     "plain": Profile(limit=0.5, several_groups=0.33, picky=0.15, endless=0, change=0.45),
     "reclaim": Profile(quota=0.9, limit=0.05, min_runtime=0.1, partial=0.1, elastic=0.15, picky=0, change=0.1),
-    "elastic": Profile(quota=0.4, partial=0.1, elastic=0.65, unpreemptible=0.1, several_groups=0.25, change=0.3),
+    "elastic": Profile(
+        quota=0.4, partial=0.1, elastic=0.65, unpreemptible=0.1, several_groups=0.25, change=0.3, cut=0.15
+    ),
     "required": Profile(quota=0.4, min_runtime=0.2, partial=0.1, elastic=0.3, unpreemptible=0.1, required_node=0.35),
     "limits": Profile(quota=0.8, keep=0.5, limit=0.5, user_limit=0.4, partial=0.2, elastic=0.25, unpreemptible=0.25),
     "endless": Profile(quota=0.85, priority=0.7, partial=0.15, elastic=0.35, required_node=0.05, endless=1, change=0.1),
@@ -83,6 +86,10 @@ class _History:
             time += rng.choice(gaps)
             event = self.change() if self.jobs and self.chance(self.profile.change) else self.job()
             events.append(event | {"time": time} | ({"id": f"e{rng.randint(0, 300)}"} if self.chance(0.1) else {}))
+            if self.profile.cut and event.get("elastic") and self.chance(self.profile.cut):
+                counts = {"g0": event["groups"][0]["min_count"]}
+                time += 2
+                events.append({"type": "job.updated", "job": event["job"], "counts": counts, "time": time})
         return events
 
     def policy(self):
