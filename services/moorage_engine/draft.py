@@ -40,6 +40,7 @@ class Draft:
         self.state = state
         self.facts: list[facts.Fact] = []
         self.version = 0  # rises with every decision, announced or not
+        self.given_back = 0  # rises when a start is withdrawn, or a reservation ends or moves; but not for a claim met
         self.earlier_tasks = state.last_task  # higher ids are of this step
         self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
         self.fresh: dict[Job, list[Fresh]] = {}
@@ -65,6 +66,7 @@ class Draft:
             before = _Grown(attempt.counts, attempt.resized, (attempt.leader, attempt.leader_node, attempt.port))
         else:
             before = _Admitted(job.displaced, self.announced_for(job))
+            self.given_back += job.reservation is not None and not job.reservation.claim
         if instead_of is None:
             record = Fresh(decision, len(self.facts), usage_beside(self.state, job), before)
             self.announce(decision)
@@ -86,6 +88,7 @@ class Draft:
         state, attempt, records = self.state, job.attempt, self.fresh.pop(job)
         assert attempt
         self.version += 1
+        self.given_back += 1
         self._is_out_of_order = True
         for decision, position, _, record in reversed(records):
             self._withdrawn.add(position)
@@ -118,6 +121,7 @@ class Draft:
 
     def change_reservation(self, job: Job, change: facts.Reserve | facts.Unreserve) -> None:
         self.version += 1
+        self.given_back += job.reservation is not None
         self._announced[job] = self.announced_for(job)
         self._last_change[job] = change
         if isinstance(change, facts.Reserve):

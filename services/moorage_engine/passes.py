@@ -69,11 +69,12 @@ def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
                 continue
             offer = fresh
         moves = job.reservation is not None and isinstance(offer.what, reserving.Plan)
+        given_back = draft.given_back
         spent += _take(index, draft, offer, budget - spent)
         if moves:
             spent += _close_up(index, draft, budget - spent)
-        # Once room has been given back, jobs that were passed over may come first again.
-        if spent >= budget or moves or index.gains:
+        # Once a reservation has given room back, jobs that were passed over may come first again.
+        if spent >= budget or draft.given_back != given_back:
             break
         wake_for_changes(index)
     return spent

@@ -49,18 +49,16 @@ def unreserve(state: State, decision: facts.Unreserve) -> None:
     drop(state, state.jobs[decision.job])
 
 
-def drop(state: State, job: Job, is_met: bool = False) -> None:
+def drop(state: State, job: Job) -> None:
     if reservation := job.reservation:
-        changed = state.changes.losses if is_met else state.changes.gains
         for ledger in reservation.ledgers:
             ledger.unreserve(reservation)
-            changed[ledger] = None
+            state.changes.gains[ledger] = None
         for ledger, vector in reservation.claimed.items():
             ledger.claimed -= vector
-            changed[ledger] = None
+            state.changes.gains[ledger] = None
         for node in reservation.plan if job.required_node else ():
             node.required_by -= 1
-            state.changes.gains[node] = None
         job.reservation = None
         del state.holders[job]
         state.changes.jobs[job] = None

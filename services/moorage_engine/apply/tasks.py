@@ -1,6 +1,5 @@
 """Facts that start and end tasks."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from moorage_engine import facts
@@ -15,7 +14,7 @@ from moorage_schemas.reasons import Reason
 def admit(state: State, decision: facts.Admit) -> None:
     job = state.jobs[decision.job]
     job.enter(Phase.STARTING)
-    reservations.drop(state, job, is_met=_takes_its_claim(job, decision))
+    reservations.drop(state, job)
     job.attempts = decision.attempt
     job.displaced = False
     job.end = deadline = NEVER if decision.deadline is None else decision.deadline
@@ -128,15 +127,6 @@ def close_attempt(job: Job, attempt: Attempt) -> None:
     attempt.leader_node.ports.discard(attempt.port)
     job.attempt = None
     job.end = job.killed_at = NEVER
-
-
-def _takes_its_claim(job: Job, decision: facts.Admit) -> bool:
-    """Whether it takes just the room that it has claimed, and for ever, so that nobody else gains any."""
-    own = job.reservation
-    if own is None or not own.claim or job.time_limit != NEVER:
-        return False
-    planned = {(node.name, group): count for node, counts in own.plan.items() for group, count in counts.items()}
-    return planned == Counter((start.node, start.group) for start in decision.start)
 
 
 def _start(state: State, job: Job, attempt: Attempt, starts: Sequence[facts.TaskStart]) -> None:
