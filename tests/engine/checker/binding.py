@@ -19,6 +19,16 @@ def outranks(scene, job, amounts, hold):
     return usage.plus(job, amounts).entitles(job, side) and with_holder.borrows(other, other_side)
 
 
+def _may_owe_rank_to_victims(scene, job, amounts, other):
+    """Whom a claim's holder outranks is judged before its evictions, and any stopping task may be a victim of it."""
+    if other.queue == job.queue or scene.books.children.get(other.queue) != []:
+        return False
+    usage = scene.usage_for(job).plus(job, amounts)
+    for task in scene.tasks:
+        usage = usage.plus(task.job, task.amounts) if task.stopping else usage
+    return not usage.entitles(job, sides(scene.books, job, other)[0])
+
+
 def binds(scene, hold, job, amounts, evicting=False):
     """True or False; or None where the answer depends on more than the job and its size, or the rules leave room."""
     other, own = hold.job, scene.holds.get(job)
@@ -27,7 +37,7 @@ def binds(scene, hold, job, amounts, evicting=False):
     if hold.claim and scene.live_of(job):
         return True  # growth
     if outranks(scene, job, amounts, hold):
-        return False
+        return None if own and own.claim and _may_owe_rank_to_victims(scene, job, amounts, other) else False
     if own and other.uid in (own.announcement.outranks or ()):
         return None
     if other.queue == job.queue and not other.required_node:

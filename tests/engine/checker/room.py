@@ -56,7 +56,8 @@ class Room:
             if hold.start_by < end and (sure or self.is_at_once or first < hold.end):
                 time = max(hold.start_by, first)
                 running = [other for other in timed if other is hold or other.start_by <= time < self._end_of(other)]
-                left = [task for task in self.present if (task.end if sure else task.promised_end) > time]
+                # A reservation that is overdue may be judged at its start_by, or now.
+                left = [t for t in self.present if (t.end > hold.start_by if sure else t.promised_end > time)]
                 yield _Instant(left, running + endless * sure)
 
     def _claims(self):

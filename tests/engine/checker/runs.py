@@ -3,7 +3,7 @@
 from math import inf
 
 from moorage_simulator.simulation import Simulation
-from tests.engine.checker import completeness, promises, witness
+from tests.engine.checker import completeness, witness
 from tests.engine.checker.faults import require
 from tests.engine.checker.steps import Checker, Record
 from tests.simulating import inputs_of
@@ -17,7 +17,7 @@ def records_of(simulation):
         for step in steps:
             engine = simulation.decider.engine
             usage, unplaceable = witness.usage(engine.state), witness.unplaceable(engine.index)
-            yield Record(step.time, step.facts, moments.copy(), usage, unplaceable)
+            yield Record(step.time, step.facts, moments.copy(), usage, unplaceable, engine.next_due() <= step.time)
             moments.clear()
 
 
@@ -35,7 +35,7 @@ def check_history(events, tally=None, after_step=None):
                 require(quiet_steps <= _STEPS_PER_JOB * len(events), "decisions never stop", record.facts)
                 if after_step:
                     after_step(checker, record)
-            promises.check_none_late(checker.scene, inf)
+            checker.wait_until(inf)
         except AssertionError as fault:
             fault.add_note(f"at {books.now / 1000} s")
             raise

@@ -25,6 +25,7 @@ class Record:
     moments: list
     usage: dict
     unplaceable: set
+    unfinished: bool  # it has left an eviction to the next step, at the same time
 
 
 def _is_of_a_pass(fact):
@@ -35,12 +36,13 @@ class Checker:
     def __init__(self, tally=None):
         self.books = Books()
         self.scene = Scene.of(self.books)
+        self._unfinished = None
         self.tally = Counter() if tally is None else tally
 
     def take(self, record):
-        books, step, unplaceable = self.books, record.facts, record.unplaceable
+        books, step = self.books, record.facts
         if record.time > books.now:
-            promises.check_none_late(self.scene, record.time)
+            self.wait_until(record.time)
         books.now, before = record.time, dict(books.reservations)
         net_result.check_announcements(step)
         first = next((place for place, fact in enumerate(step) if _is_of_a_pass(fact)), len(step))
@@ -58,9 +60,21 @@ class Checker:
         net_result.check_victims_served(scene, clearings, outranked, self.tally)
         net_result.check_displaced(scene, clearings)
         promises.check_none_put_off(before, scene, step, outranked)
-        completeness.check_waiting_jobs(scene, unplaceable, self.tally)
-        completeness.check_elastic_jobs(scene, unplaceable)
+        self._unfinished = record if record.unfinished else None
+        if not record.unfinished:
+            self._check_complete(record)
         self.tally["steps"] += 1
+
+    def wait_until(self, time):
+        """No step comes before then."""
+        if self._unfinished:
+            self._check_complete(self._unfinished)
+        promises.check_none_late(self.scene, time)
+
+    def _check_complete(self, record):
+        self._unfinished = None
+        completeness.check_waiting_jobs(self.scene, record.unplaceable, self.tally)
+        completeness.check_elastic_jobs(self.scene, record.unplaceable)
 
     def _enter(self, some_facts):
         for fact in some_facts:
