@@ -1,7 +1,7 @@
 """Choosing victims: node by node, so that what a queue has to give is not spent on room that the job cannot use."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from moorage_engine.accounting import Ledger
 from moorage_engine.index.demand import Part
@@ -37,7 +37,7 @@ class Clearing:
         """The last in the order are spared first. `is_needed` may ask to keep the one that has just been taken out."""
         trial, single = self.trial, len(self._parts) == 1
         enough = Shortage(self._parts, {})
-        for node in chain(self._placed, trial.touched) if single else ():
+        for node in chain(self._untouched_with_room(), trial.touched) if single else ():
             enough.look_again(node, trial.on)
         for victim in trial.victims[::-1]:
             trial.spare(victim)
@@ -51,7 +51,13 @@ class Clearing:
                     enough.look_again(node, trial.on)
         if single:
             self._place()
-            self._placed = dict.fromkeys(self.placement[self._parts[0].group.name], 0)
+
+    def _untouched_with_room(self) -> Iterator[Node]:
+        """As many as a job of one group could use."""
+        trial, part = self.trial, self._parts[0]
+        nodes = (node for node in self._with_room(part) if node not in trial.touched)
+        with_room = (node for node in _each_once(nodes) if part.group.ask.fits(trial.on(node)))
+        return islice(with_room, part.count)
 
     def _place(self) -> bool:
         trial = self.trial
@@ -178,3 +184,11 @@ class Clearing:
             self.trial.spare(victim)
         for victim in taken:
             self.trial.add(victim)
+
+
+def _each_once(nodes: Iterable[Node]) -> Iterator[Node]:
+    seen: set[Node] = set()
+    for node in nodes:
+        if node not in seen:
+            seen.add(node)
+            yield node
