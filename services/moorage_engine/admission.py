@@ -7,6 +7,7 @@ from moorage_engine.index.demand import Demand
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook, limit_in_the_way
 from moorage_engine.placement import Clash, Placement, Shortage, holds, place, with_free_room
+from moorage_engine.quotas import entitles
 from moorage_engine.shapes import Size
 from moorage_engine.sizing import largest
 from moorage_engine.state import Job, Queue, State
@@ -41,11 +42,21 @@ def find_start(state: State, job: Job, demand: Demand, queue: Queue) -> Start | 
     if floor is shape.full or isinstance(found, Obstacle):
         return found
 
+    # It may have reclaimed its room as one that is entitled. Started as a borrower, it would lose it the same way.
+    sides = _entitled_with_its_claim(job, queue)
+
     def works(size: Size) -> Start | None:
+        if not all(entitles(side, size.ask, side.committed + size.ask.vector - floor.ask.vector) for side in sides):
+            return None
         larger = _start_at(size, state, job, demand, queue)
         return larger if isinstance(larger, Start) else None
 
     return largest(shape, floor, works) or found
+
+
+def _entitled_with_its_claim(job: Job, queue: Queue) -> list[Queue]:
+    own = job.reservation
+    return [side for side in queue.path if entitles(side, own.size.ask, side.committed)] if own and own.claim else []
 
 
 def _start_at(size: Size, state: State, job: Job, demand: Demand, queue: Queue) -> Start | Obstacle:

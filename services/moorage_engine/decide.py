@@ -66,6 +66,8 @@ class Engine:
 
     def conclude(self, nodes_caught_up: bool = True) -> list[facts.Fact]:
         """The step's events and decisions, in the order in which they are to be applied."""
+        if self._draft.losses:
+            endings.after_the_last_event(self._draft)
         self.catch_up()
         index, draft = self.index, self._draft
         deferred = not nodes_caught_up and index.deadlines.first_time() <= self.state.time

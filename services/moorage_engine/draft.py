@@ -8,7 +8,7 @@ from typing import NamedTuple
 from moorage_engine import facts
 from moorage_engine.apply import apply, reservations, tasks
 from moorage_engine.figures import usage_beside
-from moorage_engine.state import Job, Node, Phase, State
+from moorage_engine.state import Job, Node, Phase, State, Task
 from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
@@ -35,6 +35,13 @@ class Fresh(NamedTuple):
     before: _Admitted | _Grown
 
 
+class Loss(NamedTuple):
+    """Tasks that events took from an elastic job. They may be gone already."""
+
+    tasks: list[Task]
+    cause: facts.Cause
+
+
 class Draft:
     def __init__(self, state: State) -> None:
         self.state = state
@@ -44,6 +51,7 @@ class Draft:
         self.earlier_tasks = state.last_task  # higher ids are of this step
         self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
         self.fresh: dict[Job, list[Fresh]] = {}
+        self.losses: dict[Job, dict[Reason, Loss]] = {}  # announced after the step's last event
         self._seq = state.seq
         self._withdrawn: set[int] = set()  # positions
         self._is_out_of_order = False

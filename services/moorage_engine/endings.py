@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from moorage_engine import facts
-from moorage_engine.draft import Draft
+from moorage_engine.draft import Draft, Loss
 from moorage_engine.shrinking import live_tasks, shrink, stops
 from moorage_engine.state import Job, Phase, State, Task
 from moorage_schemas.reasons import Reason
@@ -44,7 +44,7 @@ def after_end(draft: Draft, job: Job, ended: list[Task], report: facts.TasksEnde
             retry, figures = job.failures < job.retries, {"failures": job.failures + 1, "retries": job.retries}
             figures = {name: count * 1000 for name, count in figures.items()}
             _stop(draft, job, Reason.TASK_FAILED, requeue=retry, back_off=retry, cause=cause, figures=figures)
-        elif not _goes_on_without(draft, job, tasks, Reason.TASK_STOPPED, cause, back_off=True):
+        elif not _goes_on_without(draft, job, tasks, Reason.TASK_STOPPED, cause):
             _stop(draft, job, Reason.TASK_STOPPED, requeue=True, back_off=True, cause=cause)
     _finish_if_over(draft, job)
     after_start(draft, job)
@@ -64,17 +64,39 @@ def after_drain(draft: Draft, job: Job, on_the_node: list[Task], drain: facts.No
 
 
 def after_new_counts(draft: Draft, job: Job) -> None:
-    if not job.runs_on or not job.attempt:
-        return
+    draft.losses.setdefault(job, {})
+
+
+def after_the_last_event(draft: Draft) -> None:
+    """Only now is it known which elastic jobs keep their minimum, and what their full size is."""
+    for job, by_reason in list(draft.losses.items()):
+        if job.runs_on and (drained := by_reason.get(Reason.NODE_DRAINED)):
+            # Tasks may have succeeded since: the drained ones, or those that were to keep the minimum.
+            drained.tasks[:] = [task for task in drained.tasks if task.id in draft.state.tasks]
+            if not _keeps_its_minimum(job, drained.tasks, drained.tasks):
+                _stop(draft, job, Reason.NODE_DRAINED, requeue=True, cause=drained.cause)
+        if not job.runs_on:
+            continue
+        for reason, (tasks, cause) in by_reason.items():
+            if tasks:
+                decision = shrink(draft.state, job, tasks, reason)
+                decision.cause = cause
+                decision.retry_at = _end_of_back_off(draft, job) if reason is Reason.TASK_STOPPED else None
+                draft.announce(decision)
+        if tasks := _above_its_full_size(job):
+            draft.announce(shrink(draft.state, job, tasks, Reason.COUNT_LOWERED))
+        after_start(draft, job)
+
+
+def _above_its_full_size(job: Job) -> list[Task]:
+    assert job.attempt
     excess = {name: job.attempt.live[name] - count for name, count in job.shape.counts.items()}
     tasks = []
     for task in sorted(live_tasks(job), key=lambda task: -task.rank):
         if excess[task.group.name] > 0:
             excess[task.group.name] -= 1
             tasks.append(task)
-    if tasks:
-        draft.announce(shrink(draft.state, job, tasks, Reason.COUNT_LOWERED))
-        after_start(draft, job)
+    return tasks
 
 
 def after_start_timeout(draft: Draft, job: Job) -> None:
@@ -100,21 +122,26 @@ def _not_told_to_stop(job: Job, tasks: list[Task]) -> list[Task]:
     return [task for task in tasks if not task.leaving] if job.runs_on else []
 
 
-def _goes_on_without(
-    draft: Draft, job: Job, tasks: list[Task], reason: Reason, cause: facts.Cause, back_off: bool = False
-) -> bool:
-    """Resizes the job if it is elastic and keeps its minimum. The tasks may be gone already."""
-    if not job.elastic or not job.attempt:
+def _goes_on_without(draft: Draft, job: Job, tasks: list[Task], reason: Reason, cause: facts.Cause) -> bool:
+    """Whether the job is elastic and keeps its minimum, and so will be resized. The tasks may be gone already."""
+    if not job.elastic:
         return False
-    left = Counter(job.attempt.live)
-    left.subtract(task.group.name for task in tasks if task.id in job.attempt.tasks)
-    if any(left[task.group.name] < task.group.min_count for task in tasks):
+    losses = draft.losses.setdefault(job, {})
+    if drained := losses.get(Reason.NODE_DRAINED):
+        again = set(tasks)
+        drained.tasks[:] = [task for task in drained.tasks if task not in again]
+    if not _keeps_its_minimum(job, tasks, [*tasks, *(drained.tasks if drained else ())]):
         return False
-    decision = shrink(draft.state, job, tasks, reason)
-    decision.cause, decision.retry_at = cause, _end_of_back_off(draft, job) if back_off else None
-    draft.announce(decision)
-    after_start(draft, job)
+    losses.setdefault(reason, Loss([], cause)).tasks.extend(tasks)
     return True
+
+
+def _keeps_its_minimum(job: Job, hit: list[Task], going: list[Task]) -> bool:
+    """In the groups of the tasks that were hit."""
+    assert job.attempt
+    left = Counter(job.attempt.live)
+    left.subtract(task.group.name for task in going if task.id in job.attempt.tasks)
+    return all(left[task.group.name] >= task.group.min_count for task in hit)
 
 
 def _end_of_back_off(draft: Draft, job: Job) -> int:
@@ -132,6 +159,9 @@ def _stop(
     lost: Sequence[Task] = (),
     figures: dict[str, int] | None = None,
 ) -> None:
+    losses = draft.losses.pop(job, {})
+    lost = [*(losses[Reason.NODE_LOST].tasks if Reason.NODE_LOST in losses else ()), *lost]
+    back_off = back_off or (requeue and Reason.TASK_STOPPED in losses)
     draft.announce(
         facts.Stop(
             reason=reason,

@@ -1,7 +1,7 @@
 """Making room: the largest size that a job can have after lawful evictions, and the victims for exactly that size."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from moorage_engine.accounting import NEVER, Ledger
@@ -15,7 +15,7 @@ from moorage_engine.outlook import Passed
 from moorage_engine.placement import Placement, with_free_room
 from moorage_engine.quotas import Usage, entitles
 from moorage_engine.shapes import Size
-from moorage_engine.sizing import largest
+from moorage_engine.sizing import downward, largest
 from moorage_engine.state import Job, Node, Queue
 from moorage_engine.trial import Trial
 from moorage_engine.vectors import ask_for
@@ -23,6 +23,7 @@ from moorage_engine.victims import Law, Victim, where_entitled
 from moorage_schemas.reasons import Reason
 
 _AS_IT_IS = Usage()
+_SIZES_TRIED = 32
 
 
 class Clearance(NamedTuple):
@@ -40,19 +41,27 @@ class RoomMaker:
         self._job = job
         self._queue = queue
         self._demand = index.places[job].line.demand
-        # A holder does not trade the start that it was promised for a later one.
-        self._before = NEVER if not job.reservation or job.reservation.start_by is None else job.reservation.start
+        self._promised = NEVER if not job.reservation or job.reservation.start_by is None else job.reservation.start
+        self._hoped: dict[Queue, None] = {}  # where evictions of its own could have entitled it at a size that failed
         self.obstacles: list[Obstacle] = []
 
     def clearance(self, fits_now: Size | None) -> Clearance | None:
         """For more than fits now."""
         shape = self._job.shape
-        if self._before <= self._index.state.time:
-            return None
         if fits_now:
-            return largest(shape, fits_now, self._at)
-        found = self._at(shape.least)
-        return found and (largest(shape, shape.least, self._at) or found)
+            found = largest(shape, fits_now, self._at)
+        elif self._promised <= self._index.state.time:
+            return None  # its room is due, and waits only for tasks to stop
+        elif found := self._at(shape.least):
+            found = largest(shape, shape.least, self._at) or found
+        if not self._hoped:
+            return found
+        # A larger size may need the very victim that entitles the job, where a smaller one has no use for it.
+        floor = found.size if found else fits_now or shape.least
+        sizes = downward(
+            shape, floor, lambda size: any(entitles(side, size.ask, size.ask.vector) for side in self._hoped)
+        )
+        return next(filter(None, map(self._at, islice(sizes, _SIZES_TRIED))), found)
 
     def _at(self, size: Size) -> Clearance | None:
         """The job may become entitled by evicting on its own side. That is tried for, but must be a side effect."""
@@ -67,6 +76,8 @@ class RoomMaker:
                 for first in (None, *hoped):
                     if found := self._in_time(size, hopeful, first):
                         return found
+                if self._job.displaced or any(source.evicts for source in law.sources.values()):
+                    self._hoped.update(dict.fromkeys(hoped))
         return self._in_time(size, law, None) if law.sources or self._index.clearing else None
 
     def _law(self, size: Size, entitled_at: Collection[Queue]) -> Law:
@@ -82,9 +93,11 @@ class RoomMaker:
         while True:
             trial = Trial(self._index.state, self._job, self._queue, size, law, start_by)
             found = self._try(trial, size, first)
-            if found and trial.by_time and start_by < found.start_by < self._before:
+            # A holder does not trade the start that it was promised for a later one, unless it evicts.
+            is_useful = found and (found.victims or found.start_by < self._promised)
+            if found and is_useful and trial.by_time and start_by < found.start_by:
                 start_by = found.start_by
-            elif found and found.start_by < self._before:
+            elif found and is_useful:
                 return found
             else:
                 is_rough = bool(found or law.sources) or len(self._demand.parts) > 1

@@ -8,6 +8,7 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.draft import Fresh
 from moorage_engine.figures import of_getting
 from moorage_engine.placement import Placement
+from moorage_engine.shrinking import live_tasks
 from moorage_engine.state import PORTS, Job, Node, State
 from moorage_schemas.reasons import Reason
 
@@ -41,11 +42,11 @@ def admit(
 
 
 def grow(state: State, job: Job, placement: Placement, instead_of: Fresh | None = None) -> facts.Resize:
-    """A task that is still stopping keeps its rank, so that no two processes have one."""
+    """The rank of a task that was told to stop is free, or the job could be left at full size without a rank 0."""
     attempt = job.attempt
     assert attempt
     ranks: dict[str, set[int]] = {}
-    for task in attempt.tasks.values():
+    for task in live_tasks(job):
         ranks.setdefault(task.group.name, set()).add(task.rank)
     starts = _tasks(state, job, placement, ranks, instead_of)
     more = {name: sum(placement.get(name, {}).values()) for name in job.shape.groups}

@@ -27,6 +27,7 @@ class Source(NamedTuple):
     own_side: Queue
     evicts_up_to: int
     shrinks_up_to: int
+    evicts: bool  # whether anything there can be taken for more than the job's minimum
 
 
 class Victim(NamedTuple):
@@ -159,8 +160,9 @@ class Law:
                 evicts = max(evicts, reclaims)
                 shrinks = NEVER if may_give and self._is_no_richer(own_side, its_side, _AS_IT_IS) else evicts
         jobs, with_spare = tenants.jobs, tenants.with_spare
-        if (jobs and jobs[0][0] <= evicts) or (with_spare and with_spare[0][0] <= shrinks):
-            return Source(queue, its_side, own_side, evicts, shrinks)
+        is_outranked = bool(jobs) and jobs[0][0] <= evicts
+        if is_outranked or (with_spare and with_spare[0][0] <= shrinks):
+            return Source(queue, its_side, own_side, evicts, shrinks, is_outranked)
         return None
 
     def _reclaims_up_to(self, side: Queue) -> int:

@@ -25,6 +25,8 @@ def job(history, name):
         if chance(0.07):
             groups[0]["run"] = {"outcome": "failed"}
             fields["retries"] = 0 if history.calm else rng.randint(0, 2)
+    if number > 1 and chance(0.4):
+        groups[0]["run"] = groups[0].get("run", {}) | {"stop_time": rng.choice([0, 7]) * history.slow_stops}
     optional = [
         (history.timed, "time_limit", [10, 30, 60, 200]),
         (profile.priority, "priority", [1, 1, 2, 5, -1]),

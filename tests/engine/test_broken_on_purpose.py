@@ -31,8 +31,8 @@ BREAKS = {
     ),
     "victims are chosen for the full size": (
         "making_room.py",
-        "return largest(shape, fits_now, self._at)",
-        "return self._at(shape.full)",
+        "found = largest(shape, fits_now, self._at)",
+        "found = self._at(shape.full)",
         "partial/evicts-and-is-still-admitted-in-part",
     ),
     "a gang is evicted in part": (

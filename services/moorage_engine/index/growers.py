@@ -39,10 +39,7 @@ def appetite_of(job: Job) -> Appetite:
 
 
 def wanted_by(job: Job) -> dict[str, int]:
-    """How many more tasks each group could take, if any. Tasks that are still stopping keep their ranks."""
-    attempt = job.attempt
-    assert attempt
-    there = dict(attempt.live)
-    for task in attempt.tasks.values() if attempt.leaving else ():
-        there[task.group.name] += task.leaving is not None
-    return {name: count - there[name] for name, count in job.shape.counts.items() if count > there[name]}
+    """How many more tasks each group could take, if any."""
+    assert job.attempt
+    live = job.attempt.live
+    return {name: count - live[name] for name, count in job.shape.counts.items() if count > live[name]}

@@ -65,7 +65,7 @@ def _earliest_guaranteed_start(scene, job):
 
 def check_elastic_jobs(scene, unplaceable):
     for job in dict.fromkeys(task.job for task in scene.live if task.job.spec.elastic):
-        held = Counter(task.group for task in scene.tasks if task.job is job)
+        held = Counter(task.group for task in scene.live if task.job is job)
         small = [group for group in job.groups if held[group] < job.counts[group]]
         if small and not why_it_may_not_grow(scene, job, unplaceable):
             fits = any(Room(scene, job, {group: 1}, sure=True).fits() for group in small)

@@ -50,7 +50,7 @@ def _check_counts(books, job, decision):
 def _check_tasks(books, job, decision):
     require(not any(start.id in books.tasks for start in decision.start), "uses a task's id again", decision)
     for group in job.groups:
-        used = {task.rank for task in books.tasks_of(job) if task.group == group}
+        used = {task.rank for task in books.tasks_of(job) if task.group == group and not task.stopping}
         ranks = sorted(start.rank for start in decision.start if start.group == group)
         lowest = list(islice((rank for rank in count() if rank not in used), len(ranks)))
         require(ranks == lowest, "does not fill the lowest free ranks", decision)

@@ -51,7 +51,7 @@ def outranked_by(scene, job, counts, holders):
     }
 
 
-def check_none_put_off(before, scene, step, outranked):
+def check_none_put_off(before, scene, step, outranked, evictors):
     """`before` has the reservations with which the step began."""
     if any(fact.type in _CHANGES for fact in step):
         return
@@ -61,6 +61,8 @@ def check_none_put_off(before, scene, step, outranked):
             continue
         if new and new.start_by is not None and new.start_by <= max(old.start_by, scene.now):
             continue
+        if job in evictors and new and new.claim and scene.now <= old.start_by:
+            continue  # it waits only for its victims to stop
         require(_is_taken_over(scene, job, old, step), "a promised start is put off", old, new and new.announcement)
 
 

@@ -27,6 +27,8 @@ class Room:
         others = [hold for hold in scene.holds.values() if hold.job is not job]
         verdicts = [(hold, binds(scene, hold, job, self.amounts, bool(gone))) for hold in others]
         self.holds = [hold for hold, bound in verdicts if bound or (sure and bound is None)]
+        # What does not bind the job may bind a holder whose promise the job must respect.
+        self.passed_over = [hold for hold in others if sure and hold.start_by is None and hold not in self.holds]
         required = [hold for hold in others if hold.job.required_node and not job.required_node]
         self.closed = {node for hold in required for node in hold.nodes}
         self.staying = [task for task in scene.live if task not in gone] if gone else scene.live
@@ -58,7 +60,7 @@ class Room:
                 running = [other for other in timed if other is hold or other.start_by <= time < self._end_of(other)]
                 # A reservation that is overdue may be judged at its start_by, or now.
                 left = [t for t in self.present if (t.end > hold.start_by if sure else t.promised_end > time)]
-                yield _Instant(left, running + endless * sure)
+                yield _Instant(left, running + endless * sure + self.passed_over)
 
     def _claims(self):
         """Less those whose holders will have run and ended before the job starts."""

@@ -6,6 +6,7 @@ from tests.engine.checker import figures
 from tests.engine.checker.faults import require
 from tests.engine.checker.parking import contenders
 from tests.engine.checker.room import Room
+from tests.engine.checker.scene import Usage
 
 
 def counts_started(job, decision):
@@ -32,6 +33,7 @@ def check_start(scene, decision, unplaceable):
 
 def _check_admission(scene, job, counts, placement, unplaceable):
     require(not is_behind_in_fifo(scene, job, unplaceable), "overtakes in a fifo queue", job)
+    require(_stays_entitled(scene, job, counts), "starts beyond the quota that its claim was within", job, counts)
     for group in job.groups:
         if counts[group] < job.counts[group]:
             room = Room(scene, job, counts | {group: counts[group] + 1}, sure=True)
@@ -39,7 +41,22 @@ def _check_admission(scene, job, counts, placement, unplaceable):
                 placement | {node: placement.get(node, Counter()) + Counter([group])} for node in scene.books.nodes
             )
             fits = any(map(room.holds_placement, larger)) and not room.obstacle()
+            fits = fits and _stays_entitled(scene, job, counts | {group: counts[group] + 1})
             require(not fits, "admitted smaller than the free room allows", job, counts)
+
+
+def _stays_entitled(scene, job, counts):
+    own = scene.holds.get(job)
+    if not own or not own.claim:
+        return True
+    loads = [(task.job, task.amounts) for task in scene.live]
+    loads += [(hold.job, hold.amounts) for hold in scene.holds.values() if hold.claim and hold is not own]
+
+    def entitled_at(size):
+        usage = Usage(scene.books, [*loads, (job, job.amounts(size))])
+        return {queue for queue in scene.books.lineage[job.queue] if usage.entitles(job, queue)}
+
+    return entitled_at(own.counts) <= entitled_at(counts)
 
 
 def is_behind_in_fifo(scene, job, unplaceable):

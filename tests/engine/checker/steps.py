@@ -48,7 +48,7 @@ class Checker:
         first = next((place for place, fact in enumerate(step) if _is_of_a_pass(fact)), len(step))
         require(all(map(_is_of_a_pass, step[first:])), "events and timers come before the passes", step)
         self._enter(step[:first])
-        clearings, proved, outranked = self._judge_moments(record)
+        clearings, proved, outranked, evictors = self._judge_moments(record)
         self._enter(step[first:])
         net_result.check_starts_were_proved(step, proved)
         net_result.check_victims_were_proved(step, clearings)
@@ -59,7 +59,7 @@ class Checker:
         standing.check_reservations(scene)
         net_result.check_victims_served(scene, clearings, outranked, self.tally)
         net_result.check_displaced(scene, clearings)
-        promises.check_none_put_off(before, scene, step, outranked)
+        promises.check_none_put_off(before, scene, step, outranked, evictors)
         self._unfinished = record if record.unfinished else None
         if not record.unfinished:
             self._check_complete(record)
@@ -86,7 +86,7 @@ class Checker:
 
     def _judge_moments(self, record):
         books, holders = self.books, dict(self.books.reservations)
-        clearings, proved, outranked, taken = [], {}, set(), set()
+        clearings, proved, outranked, evictors, taken = [], {}, set(), set(), set()
         for moment in record.moments:
             scene = scene_of(books, moment.before, taken)
             holders |= {job: hold.announcement for job, hold in scene.holds.items()}
@@ -96,6 +96,7 @@ class Checker:
                 taken |= {task.id for task in tasks_taken(scene, clearing.victims)} - clearing.fresh_tasks
                 proved |= net_result.proved_by_cutting_down(clearing, moment.cut_down)
                 outranked |= {victim.job for victim in clearing.victims}
+                evictors |= {job for _ in clearing.victims}
                 job, counts = clearing.job, clearing.counts
                 self.tally["sets of victims"] += bool(clearing.victims)
                 self.tally["victims started in the same step"] += len(clearing.fresh)
@@ -107,4 +108,4 @@ class Checker:
                 proved |= {task.id: (decision.job, task.group, task.node) for task in decision.start}
                 job, counts = books.jobs[decision.job], starts.counts_started(books.jobs[decision.job], decision)
             outranked |= promises.outranked_by(scene, job, counts, holders)
-        return clearings, proved, outranked
+        return clearings, proved, outranked, evictors

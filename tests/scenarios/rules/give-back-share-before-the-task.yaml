@@ -1,0 +1,10 @@
+about: The share is judged before each task is given.
+events:
+  - {type: node.set, node: n1, resources: {gpu: 7}}
+  - {type: queue.set, queue: a}
+  - {type: queue.set, queue: b}
+  - {time: 0, type: job.submitted, job: e, resources: {gpu: 1}, queue: b, count: 8, min_count: 1, elastic: true}
+  - {time: 5, type: job.submitted, job: j, resources: {gpu: 4}, queue: a}
+expect:
+  - {at: 5, running: {e: 3, j: 1}}
+shrunk: [e]

@@ -1,0 +1,12 @@
+about: A reservation holds room under the user limit.
+events:
+  - {type: node.set, node: n1, resources: {gpu: 8}}
+  - {type: queue.set, queue: default, user_limit: {gpu: 4}}
+  - {time: 0, type: job.submitted, job: bob1, resources: {gpu: 4}, time_limit: 100, user: bob}
+  - {time: 0, type: job.submitted, job: cy1, resources: {gpu: 2}, time_limit: 100, user: cy}
+  - {time: 1, type: job.submitted, job: ann1, resources: {gpu: 4}, user: ann}
+  - {time: 2, type: job.submitted, job: ann2, resources: {gpu: 1}, user: ann}
+  - {time: 3, type: job.submitted, job: dan1, resources: {gpu: 1}, user: dan}
+expect:
+  - {at: 3, running: {bob1: 1, cy1: 1, dan1: 1}, reserved: {ann1: [n1]}, start_by: {ann1: 100}}
+  - {at: 100, running: {ann1: 1, dan1: 1}}
