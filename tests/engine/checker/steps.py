@@ -96,7 +96,7 @@ class Checker:
                 taken |= {task.id for task in tasks_taken(scene, clearing.victims)} - clearing.fresh_tasks
                 proved |= net_result.proved_by_cutting_down(clearing, moment.cut_down)
                 outranked |= {victim.job for victim in clearing.victims}
-                evictors |= {job for _ in clearing.victims}
+                evictors |= {clearing.job for _ in clearing.victims}
                 job, counts = clearing.job, clearing.counts
                 self.tally["sets of victims"] += bool(clearing.victims)
                 self.tally["victims started in the same step"] += len(clearing.fresh)
