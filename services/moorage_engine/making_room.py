@@ -48,10 +48,11 @@ class RoomMaker:
     def clearance(self, fits_now: Size | None) -> Clearance | None:
         """For more than fits now."""
         shape = self._job.shape
+        now = self._index.state.time
+        if self._promised < now or (self._promised == now and not fits_now):
+            return None  # It is overdue, or waits only for tasks to stop.
         if fits_now:
             found = largest(shape, fits_now, self._at)
-        elif self._promised <= self._index.state.time:
-            return None  # its room is due, and waits only for tasks to stop
         elif found := self._at(shape.least):
             found = largest(shape, shape.least, self._at) or found
         if not self._hoped:
@@ -121,7 +122,11 @@ class RoomMaker:
         if clearing is None:
             return None
         for victim in [victim for victim in trial.victims if victim.job.elastic and not victim.task][::-1]:
-            clearing = self._by_shrinking(victim, clearing, size) or clearing
+            milder = self._by_shrinking(victim, clearing, size)
+            if milder and self._with_rules(milder.trial, size) is not None:
+                clearing = milder
+            elif milder and self._entitled(milder, size) != self._entitled(clearing, size):
+                return None  # the rest of that job would go only to entitle this one
         trial.by_time |= clearing.trial.by_time
         victims = self._with_rules(clearing.trial, size)
         if victims is None:
@@ -154,8 +159,10 @@ class RoomMaker:
         for victim in old.victims:
             if victim is not whole:
                 trial.add(victim)
-        found = self._cleared(trial, size, lambda _: iter(tasks))
-        return found if found and self._with_rules(trial, size) is not None else None
+        return self._cleared(trial, size, lambda _: iter(tasks))
+
+    def _entitled(self, clearing: Clearing, size: Size) -> list[Queue]:
+        return where_entitled(self._queue, size, clearing.trial.after)
 
     def _become_entitled(self, trial: Trial, size: Size, side: Queue) -> bool:
         for victim in trial.law.candidates():

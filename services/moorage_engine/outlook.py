@@ -191,6 +191,7 @@ class Outlook:
             elif reservation.start < end or (reservation.claim and not self._is_late()):
                 time = reservation.start
                 freed = quota.freed_at[time] + self.more_by(quota, time)
+                freed = least(freed, self._once_stopped(quota)) if reservation.claim and not self._is_late() else freed
             else:
                 continue
             if time < start and self.start is not None and reservation.start_by is not None:
