@@ -26,6 +26,7 @@ class Room:
         self.growing = scene.live_of(job)
         others = [hold for hold in scene.holds.values() if hold.job is not job]
         verdicts = [(hold, binds(scene, hold, job, self.amounts, bool(gone))) for hold in others]
+        verdicts = [(hold, True if self.growing and hold.claim else bound) for hold, bound in verdicts]
         self.holds = [hold for hold, bound in verdicts if bound or (sure and bound is None)]
         # What does not bind the job may bind a holder whose promise the job must respect.
         self.passed_over = [hold for hold in others if sure and hold.start_by is None and hold not in self.holds]
