@@ -93,10 +93,14 @@ class Clearing:
             return True
         trial, before = self.trial, list(self.trial.victims)
         order = sorted(self._parts, key=lambda part: (not part.group.constraint.selector, -part.group.ask.vector))
-        if all(self._clear_for(part, candidates(None)) for part in order):
-            return True
         if len(self._parts) == 1:
-            return False
+            return self._clear_for(order[0], candidates(None))
+        for part in order:
+            victims = len(trial.victims)
+            if not self._clear_for(part, candidates(None)):
+                break
+            if part is order[-1] or (len(trial.victims) != victims and self._place()):
+                return True
         # One group may have taken the only place of another, so let the search for all of them together decide.
         for victim in list(trial.victims):
             trial.spare(victim)

@@ -15,7 +15,7 @@ from moorage_engine.limiting import limits_of
 from moorage_engine.outlook import Outlook, Passed, limit_in_the_way
 from moorage_engine.placement import Placement, with_free_room
 from moorage_engine.queue_order import in_queue_order
-from moorage_engine.quotas import Usage
+from moorage_engine.quotas import Usage, entitles
 from moorage_engine.shapes import Group
 from moorage_engine.sizing import turn_of
 from moorage_engine.state import Job, Node, Queue, State
@@ -113,11 +113,23 @@ class _Round:
                 continue  # another queue was first
             if grower not in grown and len(grown) >= budget:
                 break
+            passed = outlook.passed([node])
+            if grown and not self._goes_with(grown, grower, adds, passed):
+                break
             grown[grower] = None
-            grower.passed.update(outlook.passed([node]))
+            grower.passed.update(passed)
             self._give(grower, group, node)
             self._usage.add(grower.attempt.queue, adds)
         return list(grown)
+
+    def _goes_with(self, grown: dict[_Grower, None], grower: _Grower, adds: Vector, passed: Passed) -> bool:
+        """A decision that takes reserved room rests on the job's entitlement, which nothing in its round may end."""
+        first = next(iter(grown))
+        if not passed and not first.passed:
+            return True
+        ask, path = grower.job.shape.least.ask, grower.attempt.queue.path
+        now, then = ([entitles(queue, ask, self._usage.of(queue) + more) for queue in path] for more in (0, adds))
+        return first is grower and len(grown) == 1 and now == then
 
     def _give(self, grower: _Grower, group: Group, node: Node) -> None:
         counts = grower.placement.setdefault(group.name, {})

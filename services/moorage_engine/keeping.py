@@ -101,10 +101,11 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
         return ask.fits(ledger.size)
     standing = standing_of(job)
     if reservation.claim and not any(rank.pinned for rank in ledger.by_rank):
-        open_ended = [one for one in ledger.without_claims() if one.start_by is None and binds(one, job, standing)]
+        start = reservation.start
+        running = [one for one in ledger.without_claims() if one.start <= start < one.end and binds(one, job, standing)]
         room = ledger.free + ledger.stopping - ledger.claimed + reservation.ledgers[ledger]
-        room -= sum([ledger.reserved[one] for one in open_ended])
-        holders = chain(open_ended, (one for one in ledger.reserved if one.claim and one is not reservation))
+        room -= sum([ledger.reserved[one] for one in running])
+        holders = chain(running, (one for one in ledger.reserved if one.claim and one is not reservation))
         if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, holders)):
             return True
     return _fits_beside(reservation, ledger, [one for one in ledger.reserved if binds(one, job, standing)])

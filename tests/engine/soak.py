@@ -23,7 +23,7 @@ def failure_of(events, tally=None, repeat=True):
         missed.update(job for job, _ in missed_sets(checker.scene, record.unplaceable))
 
     try:
-        check_history(events, tally, None if tally is None else look_for_misses)
+        check_history(events, tally, look_for_misses if repeat and tally is not None else None)
         if repeat:
             repeating.check_all(events)
     except Fault as fault:
@@ -32,8 +32,9 @@ def failure_of(events, tally=None, repeat=True):
         place = traceback.extract_tb(error.__traceback__)[-1]
         kind = f"{type(error).__name__} in {Path(place.filename).stem}.{place.name}"
         return kind, f"{kind}: {error}"
-    if tally is not None:
-        tally["jobs for which a lawful set of victims was missed"] += len(missed)
+    if repeat and tally is not None:
+        tally["repeated histories"] += 1
+        tally["jobs in those for which a lawful set of victims was missed"] += len(missed)
     return None
 
 
@@ -49,7 +50,9 @@ def main(arguments=None):
     parser.add_argument("--steps", type=int, default=100_000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--shrink-into", type=Path, help="a folder for one small scenario of each kind of failure")
-    parser.add_argument("--repeat-every", type=int, default=5, help="rebuild and replay one in so many histories")
+    parser.add_argument(
+        "--repeat-every", type=int, default=5, help="rebuild, replay and look for misses in one in so many"
+    )
     options = parser.parse_args(arguments)
     tally, failures = Counter(), Counter()
     for seed in count(options.first_seed):

@@ -81,7 +81,11 @@ def check_none_late(scene, until):
     """No further step comes before `until`, so whoever is due by then must be waiting for tasks that overrun."""
     due = [hold for hold in scene.holds.values() if hold.start_by is not None and hold.start_by < until]
     overrunning = [task for task in scene.tasks if task.promised_end < until]
-    excused = set()
+    # A claim waits for whatever is stopping: after an event, that can be more than it first counted on.
+    stopping = [(task.job, {task.node}) for task in scene.tasks if task.stopping]
+    excused = {
+        hold for hold in due if hold.claim and any(_is_in_the_way(scene.books, hold, *each) for each in stopping)
+    }
     for _ in due:
         obstacles = [(task.job, {task.node}) for task in overrunning] + [(hold.job, hold.nodes) for hold in excused]
         excused |= {hold for hold in due if any(_is_in_the_way(scene.books, hold, *each) for each in obstacles)}

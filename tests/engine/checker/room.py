@@ -30,7 +30,7 @@ class Room:
         self.holds = [hold for hold, bound in verdicts if bound or (sure and bound is None)]
         # What does not bind the job may bind a holder whose promise the job must respect.
         self.passed_over = [hold for hold in others if sure and hold.start_by is None and hold not in self.holds]
-        required = [hold for hold in others if hold.job.required_node and not job.required_node]
+        required = [hold for hold in others if hold.job.required_node and (self.growing or not job.required_node)]
         self.closed = {node for hold in required for node in hold.nodes}
         self.staying = [task for task in scene.live if task not in gone] if gone else scene.live
         self.present = scene.tasks if gone is None else self.staying
