@@ -5,7 +5,7 @@ from itertools import chain
 
 from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
-from moorage_engine.binding import binds, less_kept, standing_of
+from moorage_engine.binding import Standing, binds, less_kept, standing_of
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.index import Index
 from moorage_engine.index.pools import may_use
@@ -100,6 +100,8 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
     if reservation.start_by is None:
         return ask.fits(ledger.size)
     standing = standing_of(job)
+    if ledger is reservation.queue.quota_as_limit and job.preemptible:
+        return _leaves_the_quota(reservation, ledger, standing)
     if reservation.claim and not any(rank.pinned for rank in ledger.by_rank):
         start = reservation.start
         running = [one for one in ledger.without_claims() if one.start <= start < one.end and binds(one, job, standing)]
@@ -109,6 +111,14 @@ def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
         if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, holders)):
             return True
     return _fits_beside(reservation, ledger, [one for one in ledger.reserved if binds(one, job, standing)])
+
+
+def _leaves_the_quota(reservation: Reservation, quota: Ledger, standing: Standing | None) -> bool:
+    """A holder that may borrow needs no quota. But one that may not, and requires a node, can come to bind it."""
+    firm = [one for rank, ones in quota.by_rank.items() if rank.pinned and not rank.preemptible for one in ones]
+    binding = [one for one in firm if one.start_by is None and binds(one, reservation.job, standing)]
+    left = quota.free + quota.freed_at[reservation.start] - sum([quota.reserved[one] for one in binding])
+    return not any(reservation.size.ask.lacking(left) & one.size.ask.lanes for one in binding)
 
 
 def _runs_into_another(reservation: Reservation, passed: Passed) -> bool:

@@ -1,6 +1,7 @@
 """Making room: the largest size that a job can have after lawful evictions, and the victims for exactly that size."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from moorage_schemas.reasons import Reason
 
 _AS_IT_IS = Usage()
 _SIZES_TRIED = 32
+_NODES_TRIED_FIRST = 4
 
 
 class Clearance(NamedTuple):
@@ -155,11 +157,16 @@ class RoomMaker:
         tasks = old.law.tasks_of(whole.job, whole.source)
         if not tasks or whole not in old.victims:
             return None
-        trial = Trial(old.state, self._job, self._queue, size, old.law, old.start_by)
-        for victim in old.victims:
-            if victim is not whole:
-                trial.add(victim)
-        return self._cleared(trial, size, lambda _: iter(tasks))
+        # It has only so many to give, and those of the highest ranks may not be where they help most.
+        nodes = list({node: None for task in tasks for node in task.nodes})[:_NODES_TRIED_FIRST]
+        for first in (None, *nodes) if len(nodes) > 1 else (None,):
+            trial = Trial(old.state, self._job, self._queue, size, old.law, old.start_by)
+            for victim in old.victims:
+                if victim is not whole:
+                    trial.add(victim)
+            if found := self._cleared(trial, size, partial(_beginning_on, first, tasks)):
+                return found
+        return None
 
     def _entitled(self, clearing: Clearing, size: Size) -> list[Queue]:
         return where_entitled(self._queue, size, clearing.trial.after)
@@ -212,3 +219,7 @@ class RoomMaker:
         ledgers: list[Ledger] = [*nodes, *(limit for limit, _ in needs_of(trial.state, self._job, self._queue, size))]
         ends = [killed_at for ledger in ledgers for _, killed_at in ledger.stops]
         return max([now, *ends, *(now + victim.job.grace for victim in trial.victims if not victim.fresh)])
+
+
+def _beginning_on(node: Node | None, tasks: list[Victim], _: Ledger | None) -> Iterator[Victim]:
+    return iter(sorted(tasks, key=lambda task: node not in task.nodes))

@@ -194,7 +194,7 @@ class Outlook:
                 freed = least(freed, self._once_stopped(quota)) if reservation.claim and not self._is_late() else freed
             else:
                 continue
-            if time < start and self.start is not None and reservation.start_by is not None:
+            if reservation.start_by is not None and max(time, self.state.time) < start:
                 continue  # it will have started, and from then on the quota may be passed
             self.reserved, self.last_check = True, max(self.last_check, -1 if reservation.claim else time)
             taken = sum([held for one, held in others.items() if one.start <= time < one.end])

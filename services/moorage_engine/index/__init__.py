@@ -161,7 +161,8 @@ class Index(Waiting):
 def _in_doubt(ledger: Ledger) -> Iterable[Reservation]:
     """Claims need no look each while there is room for all reservations at once."""
     if ledger.reserved and ledger is next(iter(ledger.reserved)).queue.quota_as_limit:
-        return [one for rank, reservations in ledger.by_rank.items() if not rank.preemptible for one in reservations]
+        binds_all = any(rank.pinned and not rank.preemptible for rank in ledger.by_rank)
+        return [one for rank, ones in ledger.by_rank.items() if binds_all or not rank.preemptible for one in ones]
     is_plain = not (isinstance(ledger, Queue) and ledger.keepers) and not any(rank.pinned for rank in ledger.by_rank)
     if is_plain and not least(ledger.free + ledger.stopping - ledger.promised, 0):
         return ledger.without_claims()

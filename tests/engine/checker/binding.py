@@ -33,7 +33,8 @@ def binds(scene, hold, job, amounts, evicting=False):
     """True or False; or None where the answer depends on more than the job and its size, or the rules leave room."""
     other, own = hold.job, scene.holds.get(job)
     if job.required_node:
-        return bool(other.required_node) and other.place < job.place
+        is_bound = bool(other.required_node) and other.place < job.place
+        return None if is_bound and _is_due_first(scene, own, hold) else is_bound
     if hold.claim and scene.live_of(job):
         return True  # growth
     if outranks(scene, job, amounts, hold):
@@ -51,5 +52,8 @@ def binds(scene, hold, job, amounts, evicting=False):
         if own.announcement.made < hold.announcement.made and not other.required_node:
             return False
         return None if own.start_by is not None or own.announcement.made < hold.announcement.made else True
-    is_due = own.start_by is not None and own.start_by <= min(scene.now, hold.start_by)
-    return None if is_due else True
+    return None if _is_due_first(scene, own, hold) else True
+
+
+def _is_due_first(scene, own, hold):
+    return own and None not in (own.start_by, hold.start_by) and own.start_by <= min(scene.now, hold.start_by)

@@ -69,7 +69,9 @@ def check_victims_served(scene, clearings, outranked, tally):
             # Once they are told to stop, they may make room for another job's claim, or make this job entitled.
             tally["jobs started in the step that stopped victims for them"] += 1
             continue
-        require(job in outranked, "stops victims for a job that gets no claim", job)
+        ahead = (other for other in scene.holds if job.required_node and other.place < job.place)
+        is_overtaken = any(other.required_node == job.required_node for other in ahead)
+        require(job in outranked or is_overtaken, "stops victims for a job that gets no claim", job)
         tally["jobs outranked in the step that stopped victims for them"] += 1
 
 

@@ -95,5 +95,6 @@ def check_none_late(scene, until):
 
 def _is_in_the_way(books, hold, other, nodes):
     shared = [books.queues[name] for name in books.lineage[hold.job.queue] if name in books.lineage[other.queue]]
-    under_one_limit = any(q.limit or q.user_limit or (q.quota and not hold.job.spec.preemptible) for q in shared)
+    quota_binds = not (hold.job.spec.preemptible and other.spec.preemptible)
+    under_one_limit = any(q.limit or q.user_limit or (q.quota and quota_binds) for q in shared)
     return bool(hold.nodes.keys() & nodes) or under_one_limit or bool(books.kept & other.asked)

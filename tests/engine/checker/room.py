@@ -100,6 +100,8 @@ class Room:
             for hold in holds:
                 # Once the holder has started, others may borrow beyond the quota.
                 has_started = hold.start_by is not None and max(hold.start_by, self.scene.now + 1) <= self.start
+                later = (other for other in holds if not other.claim and None not in (hold.start_by, other.start_by))
+                has_started = has_started or any(hold.start_by < other.start_by for other in later)
                 if (self.sure or not has_started) and limits.takes_reserved_quota(books, job, amounts, loads, hold.job):
                     return "quota" + beside
         loads = [(task.job, task.amounts) for task in self.staying]
