@@ -22,6 +22,7 @@ class History:
         self.state = state or State()
         self.chain = Chain()
         self.offsets: dict[str, int] = {}
+        self.position = 0  # in the journal topic: where to read on, if it was read from a log
 
     @property
     def step(self) -> int:

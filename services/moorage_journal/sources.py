@@ -9,28 +9,38 @@ import orjson
 
 from moorage_journal.chain import Chain, JournalError
 from moorage_journal.history import History
-from moorage_log.interface import Log
+from moorage_log.interface import Log, Record
 from moorage_schemas import limits
 from moorage_schemas.topics import Topic
 
 Progress = Callable[[int, int], None]  # done, of how much
 
 
-async def records_in_log(
-    log: Log, progress: Progress | None = None, topic: Topic = Topic.JOURNAL, first: int = 0
-) -> AsyncGenerator[bytes, None]:
-    """All that was committed when the call began. A commit holds whole steps, so it ends with one."""
+async def read_topic(
+    log: Log, topic: Topic, first: int = 0, progress: Progress | None = None
+) -> AsyncGenerator[Record, None]:
+    """All that was committed when the call began. A commit holds whole steps, so the journal ends with one."""
     end = await log.end(topic)
+    if first >= end:
+        return
     reader = await log.reader(topic, max(first, await log.start(topic)))
     try:
         while reader.position < end:
             for record in await reader.read(timeout=1):
                 if record.offset < end:
-                    yield record.value
+                    yield record
             if progress:
                 progress(min(reader.position, end), end)
     finally:
         await reader.close()
+
+
+async def records_in_log(
+    log: Log, progress: Progress | None = None, topic: Topic = Topic.JOURNAL, first: int = 0
+) -> AsyncGenerator[bytes, None]:
+    async with aclosing(read_topic(log, topic, first, progress)) as records:
+        async for record in records:
+            yield record.value
 
 
 def records_in_file(path: Path, progress: Progress | None = None) -> Iterator[bytes]:
@@ -51,12 +61,19 @@ def records_in_file(path: Path, progress: Progress | None = None) -> Iterator[by
 
 
 async def history_of(log: Log) -> History:
+    """From the newest good snapshot and the rest of the journal. `catch_up` reads on later."""
     history = History()
-    async with aclosing(records_in_log(log)) as records:
-        async for record in records:
-            history.take(record)
-            await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
+    await catch_up(log, history)
     return history
+
+
+async def catch_up(log: Log, history: History, progress: Progress | None = None) -> None:
+    """Take all that was committed when the call began. After an outage or a cancellation, call it again."""
+    async with aclosing(read_topic(log, Topic.JOURNAL, history.position, progress)) as records:
+        async for record in records:
+            history.take(record.value)
+            history.position = record.offset + 1
+            await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
 
 
 def decisions_in_file(path: Path) -> Iterator[bytes]:

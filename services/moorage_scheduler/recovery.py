@@ -6,16 +6,27 @@ from contextlib import aclosing
 import structlog
 
 from moorage_journal.history import History
-from moorage_journal.sources import history_of, records_in_log
+from moorage_journal.sources import catch_up, history_of, records_in_log
 from moorage_log.interface import Log, Unsafe
 from moorage_schemas.topics import INPUTS, Topic
 
 logger = structlog.get_logger()
 
 
-async def read_history(log: Log) -> History:
-    """The predecessor must be fenced already, or the journal could grow after its end was found."""
-    history = await history_of(log)
+async def load_history(log: Log) -> History:
+    """From the newest good snapshot and the rest of the journal. A standby reads on from its `position`."""
+    return await history_of(log)
+
+
+async def read_history(log: Log, history: History | None = None) -> History:
+    """The history to lead from: a standby's brought to the journal's end, or else a new one.
+
+    The predecessor must be fenced already, or the journal could grow after its end was found.
+    """
+    if history is None:
+        history = await load_history(log)
+    else:
+        await catch_up(log, history)
     if history.step == 0:
         async with aclosing(records_in_log(log, topic=Topic.DECISIONS)) as decisions:
             if await anext(decisions, None) is not None:
