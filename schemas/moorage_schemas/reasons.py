@@ -70,6 +70,7 @@ class Reason(StrEnum):
 
     # why a job waits
     HELD = "held", "The job is held."
+    ENGINE_ERROR = "engine_error", "A fault in the scheduler: the job is held, or the event or reservation is given up."
     BACKING_OFF = "backing_off", "The job waits for its back-off to end."
     QUEUE_NOT_LEAF = "queue_not_leaf", "Parked: the job's queue has children."
     REQUIRED_NODE_NOT_ALLOWED = "required_node_not_allowed", "Parked: its queue does not have allow_required_node."

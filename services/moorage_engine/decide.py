@@ -6,7 +6,7 @@ Unlike `apply`, this may improve with every release. Raise `RULES` whenever the 
 from moorage_engine import endings, facts
 from moorage_engine.apply import begin_step
 from moorage_engine.assignments import assignments
-from moorage_engine.draft import Draft
+from moorage_engine.draft import Draft, unreserve
 from moorage_engine.index import Index
 from moorage_engine.passes import make_passes
 from moorage_engine.refusals import refusal
@@ -97,6 +97,10 @@ class Engine:
             case facts.StartTimedOut():
                 self._note(event)
                 endings.after_start_timeout(draft, state.jobs[event.job])
+            case facts.HeldForError():
+                self._note(event)
+                if (job := state.jobs[event.job]).reservation:
+                    draft.change_reservation(job, unreserve(job, Reason.ENGINE_ERROR))
             case _:
                 self._accept_about_the_cluster(event)
 

@@ -94,6 +94,23 @@ class TimeLimitsDeferred(Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class HeldForError(Event):
+    """The scheduler's own event: deciding raised an error while it considered this job."""
+
+    type = "job.held_for_error"
+    job: str
+    uid: int
+    message: str
+
+
+@dataclass(slots=True, kw_only=True)
+class DecidingPaused(Event):
+    """This step fired no time limit and made no pass, after an error that holding a job did not end."""
+
+    type = "deciding.paused"
+
+
+@dataclass(slots=True, kw_only=True)
 class NodeSet(Event):
     type = "node.set"
     node: str

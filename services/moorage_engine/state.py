@@ -175,6 +175,7 @@ class Job:
     waiting_since: int  # in the future while it backs off
     phase: Phase = Phase.WAITING
     cancelled: bool = False
+    held_for_error: bool = False  # only then can a job that runs be held: it does not grow
     displaced: bool = False  # it has lost its room or its claim to a reclaim, and has not started since
     attempts: int = 0
     failures: int = 0

@@ -11,7 +11,7 @@ from moorage_schemas.reasons import Reason
 def why_it_waits(index: Index, job: Job) -> Reason:
     state, place = index.state, index.places.get(job)
     if place is None:
-        return Reason.HELD if job.held else Reason.BACKING_OFF
+        return Reason.ENGINE_ERROR if job.held_for_error else Reason.HELD if job.held else Reason.BACKING_OFF
     if place.line.parked:
         lacks_its_node = job.required_node is not None and job.required_node not in state.nodes
         return (

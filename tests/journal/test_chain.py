@@ -7,8 +7,8 @@ import pytest
 from moorage_engine.facts import FACTS
 from moorage_journal.chain import Chain, JournalError
 from moorage_journal.codec import decode, encode
+from moorage_journal.exports import records_in_file
 from moorage_journal.history import History
-from moorage_journal.sources import records_in_file
 from moorage_log.interface import Record
 from moorage_scheduler.steps import Sequencer
 from moorage_schemas import limits
@@ -18,6 +18,7 @@ from tests.simulating import job, node, simulate, verify
 GOLDEN = Path(__file__).with_name("format-1.jsonl")
 GOLDEN_HEAD = "506b91140de714f72e469faffd923fb6fe358ed4fdb4d04d6d6576bb86658484"
 RECORDS = GOLDEN.read_bytes().splitlines()
+ENGINE_ERRORS = GOLDEN.with_name("format-1-engine-errors.jsonl").read_bytes().splitlines()
 
 
 def history_of(records):
@@ -40,9 +41,19 @@ def test_a_journal_of_format_1_opens_whole_and_verifies():
     assert verify(RECORDS)["first_difference"] is None, "if the rules have changed on purpose, raise RULES"
 
 
+def test_a_journal_with_engine_errors_opens_whole_and_verifies():
+    jobs = history_of(ENGINE_ERRORS).state.jobs
+    assert {name: (job.phase, job.held_for_error) for name, job in jobs.items()} == {
+        "poison": ("waiting", True),
+        "good": ("starting", False),
+        "late": ("waiting", False),
+    }
+    assert verify(ENGINE_ERRORS)["first_difference"] is None
+
+
 def test_the_golden_journal_has_every_kind_of_fact_and_each_is_written_as_it_was():
     seen = set()
-    for record in RECORDS:
+    for record in RECORDS + ENGINE_ERRORS:
         step = json.loads(record)
         for fact in step["facts"]:
             seen.add(fact["type"])

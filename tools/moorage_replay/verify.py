@@ -10,6 +10,7 @@ from moorage_engine import facts
 from moorage_engine.apply import apply, begin_step
 from moorage_engine.decide import RULES, Engine
 from moorage_engine.invariants import Auditor
+from moorage_engine.pausing import PausedEngine
 from moorage_engine.state import State
 from moorage_journal.chain import FIRST_HASH, JournalError
 from moorage_journal.codec import encode
@@ -82,7 +83,8 @@ class Verifier:
             self._missing_head = None
 
     def _decide_again(self, step: Step) -> None:
-        engine = self._engine
+        is_paused = bool(step.facts) and isinstance(step.facts[-1], facts.DecidingPaused)
+        engine = PausedEngine(self._engine.state) if is_paused else self._engine
         engine.begin(step.number, step.time)
         deferred = False
         for fact in step.facts:
@@ -90,7 +92,7 @@ class Verifier:
                 deferred = True
             elif isinstance(fact, facts.Reject):  # The journal keeps no body of it, so it is taken as given.
                 engine.reject(dataclasses.replace(fact))
-            elif isinstance(fact, facts.Event):
+            elif isinstance(fact, facts.Event) and not isinstance(fact, facts.DecidingPaused):
                 engine.take(dataclasses.replace(fact), facts.Source())
         again = engine.conclude(nodes_caught_up=not deferred)
         for recorded, decided in zip_longest(step.facts, again):

@@ -48,6 +48,8 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.JobCancelled: jobs.cancel,
     facts.StartTimedOut: None,
     facts.TimeLimitsDeferred: None,
+    facts.HeldForError: jobs.hold_for_error,
+    facts.DecidingPaused: None,
     facts.NodeSet: nodes.describe,
     facts.NodeCordoned: nodes.cordon,
     facts.NodeUncordoned: nodes.cordon,

@@ -38,7 +38,7 @@ def update(state: State, event: facts.JobUpdated) -> None:
     if event.held is not None:
         if job.held and not event.held:
             job.waiting_since = max(job.waiting_since, state.time)
-        job.held = event.held
+        job.held, job.held_for_error = event.held, False
     if event.time_limit is not None and event.time_limit != job.time_limit:
         job.time_limit = event.time_limit
         if job.attempt and not job.attempt.stop:
@@ -49,6 +49,12 @@ def update(state: State, event: facts.JobUpdated) -> None:
         for task in job.attempt.tasks.values() if job.attempt else ():
             task.group = job.shape.groups[task.group.name]
     reservations.enter_again(state, job)
+    state.changes.jobs[job] = None
+
+
+def hold_for_error(state: State, event: facts.HeldForError) -> None:
+    job = state.jobs[event.job]
+    job.held = job.held_for_error = True
     state.changes.jobs[job] = None
 
 

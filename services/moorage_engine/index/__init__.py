@@ -74,7 +74,7 @@ class Index(Waiting):
     def _file_running(self, job: Job, attempt: Attempt) -> None:
         now, spare = self.state.time, has_spare(job)
         grows_from = NEVER
-        if job.elastic and not attempt.succeeded and wanted_by(job):
+        if job.elastic and not job.held and not attempt.succeeded and wanted_by(job):
             grows_from = max(attempt.resized + self.state.policy.resize_cooldown, attempt.grows_from)
         safe_until = attempt.admitted + attempt.queue.spec.min_runtime
         self.alarms.set(job, min(safe_until if safe_until > now else NEVER, grows_from if grows_from > now else NEVER))
