@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 from moorage_log.interface import Record
 from moorage_schemas.topics import Topic
 
+# A leader that is silent for this long is replaced. It is the least that a broker allows by default.
+SESSION_SECONDS = 6.0
+
 
 class Deposed(Exception):
     """This scheduler's term is over. Its message says why."""

@@ -14,6 +14,8 @@ from moorage_schemas.values import held
 
 MAIN_GROUP = "main"
 
+Input = tuple[facts.Event | facts.Reject, facts.Source]
+
 
 def intake(record: bytes, source: facts.Source) -> facts.Event | facts.Reject:
     try:

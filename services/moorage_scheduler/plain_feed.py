@@ -1,38 +1,34 @@
 """The feed on SQLite: a file lock is the election, and the log's own readers bring the inputs."""
 
 import asyncio
-import fcntl
-import os
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
-from moorage_log.interface import LogError, Reader
+from moorage_log.interface import Reader
 from moorage_log.sqlite.log import SqliteLog
-from moorage_scheduler.feed import Batch
+from moorage_scheduler.feed import Batch, Deposed
 from moorage_scheduler.inbox import Inbox
+from moorage_scheduler.seat import Seat
 from moorage_schemas.topics import INPUTS, Topic
 
 _TRY_LOCK_SECONDS = 0.1
+_TRY_WRITING_SECONDS = 1.0
 
 
 class PlainFeed:
     def __init__(self, log: SqliteLog) -> None:
         self._log = log
-        self._lock: int | None = None
+        self._seat = Seat(Path(f"{log.path.resolve()}-{log.cluster}.lock"))
+        self._writable_at = 0.0
         self._readers: dict[Topic, Reader] = {}
         self._inbox = Inbox()
 
     async def join(self) -> bool:
-        # The kernel frees the lock however its holder ends. It only orders turns: the writer's epoch makes them safe.
-        path = f"{self._log.path.resolve()}-{self._log.cluster}.lock"
-        try:
-            self._lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-            return self._try_lock()
-        except OSError as error:
-            raise LogError(f"cannot lock {path}: {error.strerror}; keep the log in a local folder of yours") from error
+        return self._seat.try_to_take()
 
     async def elected(self) -> None:
-        while not self._try_lock():  # noqa: ASYNC110 - A thread that waited for the lock could not be cancelled.
+        while not self._seat.try_to_take():  # noqa: ASYNC110 - Nothing signals a freeze.
             await asyncio.sleep(_TRY_LOCK_SECONDS)
 
     async def resume(self, offsets: Mapping[Topic, int]) -> None:
@@ -42,6 +38,12 @@ class PlainFeed:
     async def poll(self, timeout: float) -> Batch:
         if timeout > 0 and not self._inbox:
             await self._wait_for_any(timeout)
+        if time.monotonic() - self._writable_at > _TRY_WRITING_SECONDS:
+            # A file that somebody keeps locked can still be read, and would look as if every node had fallen silent.
+            await self._log.prepare()  # It waits for the write lock, and writes nothing.
+            self._writable_at = time.monotonic()
+        if not self._seat.is_ours():
+            raise Deposed("another scheduler took over while this one was frozen, or its lock file was removed")
         now, nodes_end = time.monotonic(), await self._log.end(Topic.NODES)
         for topic in (Topic.JOBS, Topic.NODES):
             if not self._inbox.has(topic):
@@ -53,19 +55,9 @@ class PlainFeed:
         return Batch(records, now if has_all_nodes else None)
 
     async def close(self) -> None:
+        self._seat.leave()
         for reader in self._readers.values():
             await reader.close()
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
-
-    def _try_lock(self) -> bool:
-        assert self._lock is not None
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
 
     async def _wait_for_any(self, timeout: float) -> None:
         reads = [asyncio.create_task(reader.read(timeout)) for reader in self._readers.values()]

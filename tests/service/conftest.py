@@ -1,4 +1,5 @@
 import pytest
+from structlog.testing import capture_logs
 
 from moorage_log.address import open_log
 from tests.log.outside import Outsider
@@ -18,6 +19,20 @@ async def kafka_log(kafka_address, cluster):
     await log.prepare()
     yield log
     await log.close()
+
+
+@pytest.fixture
+async def sqlite_log(tmp_path, cluster):
+    log = open_log(str(tmp_path / "log.sqlite"), cluster)
+    yield log
+    await log.close()
+
+
+@pytest.fixture
+def said():
+    """What the scheduler logs."""
+    with capture_logs() as lines:
+        yield lines
 
 
 @pytest.fixture

@@ -3,50 +3,21 @@
 import asyncio
 import sqlite3
 import time
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 
 import pytest
-from structlog.testing import capture_logs
 
 from moorage_journal.chain import JournalError
-from moorage_log.address import open_log
 from moorage_log.interface import LogError, Outgoing, Unsafe
-from moorage_scheduler import service
 from moorage_scheduler.service import run_scheduler
+from moorage_scheduler.steps import Sequencer
 from moorage_schemas.topics import Topic
+from tests.service.leading import leading
 from tests.service.talking import answered, assert_whole, decisions_until, job, node, of_type, send, until
-
-
-@asynccontextmanager
-async def leading(log):
-    stop, ready = asyncio.Event(), asyncio.Event()
-    running = asyncio.create_task(run_scheduler(log, stop, ready))
-    try:
-        await until(lambda: ready.is_set() or running.done(), "the scheduler to lead")
-        if running.done():
-            running.result()
-        yield running
-    finally:
-        stop.set()
-        await asyncio.wait_for(running, 30)
 
 
 async def refusal(log):
     await asyncio.wait_for(run_scheduler(log, asyncio.Event()), 60)
-
-
-@pytest.fixture
-async def sqlite_log(tmp_path, cluster):
-    log = open_log(str(tmp_path / "log.sqlite"), cluster)
-    yield log
-    await log.close()
-
-
-@pytest.fixture
-def said():
-    """What the scheduler logs."""
-    with capture_logs() as lines:
-        yield lines
 
 
 async def test_a_restart_takes_up_where_the_journal_ends(log):
@@ -107,8 +78,8 @@ async def test_a_timer_fires_with_no_input(log):
 
 
 async def test_no_lease_lapses_while_heartbeats_may_be_hidden(kafka_log, outsider, monkeypatch):
-    steps, step = [], service.Sequencer.step
-    monkeypatch.setattr(service.Sequencer, "step", lambda *arguments: steps.append(1) or step(*arguments))
+    steps, step = [], Sequencer.step
+    monkeypatch.setattr(Sequencer, "step", lambda *arguments: steps.append(1) or step(*arguments))
     await send(kafka_log, node("n", lease=1), job("a"))
     transaction = outsider.begin(kafka_log.names[Topic.NODES], [b"open"], kafka_log.cluster)
     async with leading(kafka_log):

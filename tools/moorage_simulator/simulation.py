@@ -8,7 +8,8 @@ from moorage_engine.decide import RULES
 from moorage_engine.state import State
 from moorage_engine.waiting import why_it_waits
 from moorage_journal.history import Step
-from moorage_scheduler.steps import Decider, Input
+from moorage_scheduler.intake import Input
+from moorage_scheduler.steps import Decider
 from moorage_simulator.executor import SimulatedExecutor
 from moorage_simulator.workload import Timed
 
