@@ -39,7 +39,10 @@ class Observer(Protocol):
 
 class Backend(Protocol):
     def open(self, origin: str, observer: Observer) -> list[Launched]:
-        """Become the node's only executor, or raise `NodeTaken`. Returns what was launched under this origin."""
+        """Become the node's only executor, or raise `NodeTaken`. Returns what was launched under this origin.
+
+        Those without an ending are adopted: the observer hears of their end, even if that is past.
+        """
 
     async def launch(self, tasks: Sequence[Assignment], sizes: Mapping[int, Size]) -> None:
         """Record the tasks durably, and then start them. The observer hears of each before this returns.
@@ -56,4 +59,5 @@ class Backend(Protocol):
     def retain(self, tasks: Collection[int]) -> None:
         """Forget all other tasks: the scheduler will not list them again."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Tasks that are alive run on, for the next executor."""

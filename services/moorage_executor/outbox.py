@@ -9,7 +9,7 @@ import orjson
 import structlog
 
 from moorage_executor.backend import Ending
-from moorage_log.interface import Log, LogError, Outgoing, Unsafe
+from moorage_log.interface import Denied, Log, LogError, Outgoing, Unsafe
 from moorage_schemas.topics import Topic
 
 _TASKS_PER_EVENT = 10_000  # The longest ids then still fit into an event.
@@ -92,7 +92,7 @@ class Outbox:
             try:
                 await self._log.append(records)
                 break
-            except Unsafe:
+            except (Unsafe, Denied):
                 raise
             except LogError as error:
                 if not pause:

@@ -31,7 +31,7 @@ class Reconciler:
         self._due_sizes: dict[int, Size] = {}  # by uid
         self._launched: dict[int, Launched] = {}  # until assignments show that the scheduler has taken its end
         self._alive: set[int] = set()
-        self._inherited: set[int] = set()
+        self._inherited: set[int] = set()  # Nothing is said of them until assignments show that they are ours.
         self._unreported: set[int] = set()  # alive, and its end is not to be reported
         self._some_ended = asyncio.Event()
 
@@ -43,6 +43,11 @@ class Reconciler:
     def remembered(self) -> int:
         """The tasks that have ended. Only assignments allow them to be forgotten."""
         return len(self._launched) - len(self._alive)
+
+    @property
+    def has_inherited(self) -> bool:
+        """An earlier executor's tasks may have outcomes that the scheduler has not heard of."""
+        return bool(self._inherited)
 
     def open(self, origin: str) -> None:
         self._launched = {task.id: task for task in self._backend.open(origin, self)}
@@ -92,10 +97,14 @@ class Reconciler:
         await self._ended(strays)
 
         for id in sorted(self._inherited & listed):
+            # The earlier executor may not have stored its reports.
             if ending := self._launched[id].ending:
-                self._reports.report_ended(id, ending)  # The earlier executor could not store this report.
-        self.stop(sorted((self._inherited & listed) | set(stopping)))
+                self._reports.report_ended(id, ending)
+            else:
+                logger.info("task adopted", job=self._launched[id].job, task=id)
+                self._reports.report_started(id)
         self._inherited = set()
+        self.stop(sorted(stopping))
 
         self._launched = {id: task for id, task in self._launched.items() if id in listed}
         self._backend.retain(self._launched.keys())
@@ -122,7 +131,8 @@ class Reconciler:
         self._launched[task.id] = task
         self._alive.discard(task.id)
         # A task that had ended by itself, and whose group was still being cleared, keeps its outcome.
-        if task.id not in self._unreported or task.ending.outcome != "stopped":
+        is_news = task.id not in self._unreported or task.ending.outcome != "stopped"
+        if is_news and task.id not in self._inherited:
             self._reports.report_ended(task.id, task.ending)
         self._unreported.discard(task.id)
         self._some_ended.set()

@@ -53,6 +53,7 @@ class Executor:
         self._position = 0
         self._parts: list[Assignments] = []
         self._sync_asked = False
+        self._detached = asyncio.Event()
         self.ready = asyncio.Event()
         """Set once the node has had its first assignments."""
 
@@ -63,25 +64,39 @@ class Executor:
             self._claimed = True
         return self._claimed
 
+    def detach(self) -> None:
+        """Make `run` return, and leave the node and its tasks to the next executor."""
+        self._detached.set()
+
     async def run(self, stop: asyncio.Event, hurry: asyncio.Event) -> None:
-        """Serve until `stop`, and then stop the tasks: with their grace, or at once after `hurry`."""
+        """Serve until `stop`, and then stop the tasks: with their grace, or at once after `hurry`.
+
+        An error leaves them running, as `detach` does: they are not to blame for it.
+        """
         try:
-            await self.claim()
-            storing = asyncio.create_task(self._outbox.run())
-            beating = asyncio.create_task(self._beat())
+            await _until_first(self._live(stop, hurry), self._detached.wait())
+        finally:
+            if self._reconciler.alive:
+                logger.info("tasks run on, for the next executor", tasks=self._reconciler.alive)
+            self._backend.close()
+
+    async def _live(self, stop: asyncio.Event, hurry: asyncio.Event) -> None:
+        await self.claim()
+        storing = asyncio.create_task(self._outbox.run())
+        beating = asyncio.create_task(self._beat())
+        try:
             try:
                 await _until_first(self._serve(), stop.wait(), _outcome_of(storing))
-            finally:
-                try:
-                    await self._vacate(hurry)
-                    beating.cancel()
-                    await self._leave(storing)
-                finally:
-                    for task in storing, beating:
-                        task.cancel()
-                    await asyncio.gather(storing, beating, return_exceptions=True)
+            except Exception:
+                if not self._reconciler.alive:
+                    await self._leave(storing, beating)
+                raise
+            await self._vacate(hurry)
+            await self._leave(storing, beating)
         finally:
-            self._backend.close()
+            for task in storing, beating:
+                task.cancel()
+            await asyncio.gather(storing, beating, return_exceptions=True)
 
     async def _serve(self) -> NoReturn:
         if not self._claimed:
@@ -204,8 +219,9 @@ class Executor:
             await _until_first(self._reconciler.vacate(), hurry.wait())
             await self._reconciler.vacate(grace=0)
 
-    async def _leave(self, storing: asyncio.Task[NoReturn]) -> None:
-        if self._phase is Phase.OUTSIDE or storing.done():
+    async def _leave(self, storing: asyncio.Task[NoReturn], beating: asyncio.Task[None]) -> None:
+        beating.cancel()
+        if self._phase is Phase.OUTSIDE or storing.done() or self._reconciler.has_inherited:
             return
         was_heard = self._phase is not Phase.JOINING
         self._phase = Phase.LEAVING

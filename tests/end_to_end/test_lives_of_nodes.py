@@ -64,19 +64,41 @@ def test_a_second_signal_kills_the_tasks_at_once_and_a_cordon_outlasts_the_resta
     assert embedded.finish_of(job).outcome == "succeeded"
 
 
-def test_after_a_killed_executor_the_next_ends_its_tasks_and_runs_none_twice(site):
+def test_tasks_outlive_their_executors_and_the_next_takes_over_at_once_with_their_exit_codes(site):
     site.scheduler()
-    first = site.executor()
-    job, pids = start_job(site)
-    site.await_decision(job.job, "running")
+    options = "n1", "--lease", "1h"
+    first = site.executor(*options)
+    script = "echo $$ >> $MOORAGE_JOB; until [ -e $MOORAGE_JOB.go ]; do sleep 0.05; done; exit "
+    early = site.client.submit(script + "7", name="early", workdir=site.folder)
+    late = site.client.submit(script + "0", name="late", workdir=site.folder)
+    pids = [int(read_when_written(site.folder / name)[0]) for name in ("early", "late")]
     first.stop(signal.SIGKILL)
-    assert all(map(is_alive, pids))
+    (site.folder / "early.go").touch()
+    wait_until(lambda: not is_alive(pids[0]), "the first task's end")
 
-    site.executor()
-    stop = site.await_decision(job.job, "stop")
-    assert (stop.reason, stop.requeue) == ("task_stopped", True)
+    second = site.executor(*options)
+    finish = site.finish_of(early)
+    assert (finish.outcome, finish.cause.exit_code) == ("failed", 7)
+    assert second.stop(signal.SIGQUIT) == 0
+    third = site.executor(*options)
+    assert is_alive(pids[1])
+    (site.folder / "late.go").touch()
+    assert site.finish_of(late).outcome == "succeeded"
+    assert site.decisions("late", "stop") == []
+    assert [(site.folder / name).read_text() for name in ("early", "late")] == [f"{pid}\n" for pid in pids]
+    assert third.stop() == 0
+
+
+def test_an_executor_that_starts_after_the_lease_has_lapsed_stops_the_old_tasks(embedded):
+    embedded.scheduler()
+    first = embedded.executor("n1", "--lease", "2s")
+    job, pids = start_job(embedded)
+    first.stop(signal.SIGKILL)
+    assert embedded.await_decision(job.job, "stop").reason == "node_lost"
+    assert all(map(is_alive, pids))
+    embedded.executor()
     assert not any(map(is_alive, pids))
-    assert len((site.folder / "pids").read_text().splitlines()) == 1
+    assert embedded.finish_of(job).outcome == "succeeded"
 
 
 def test_a_node_whose_lease_lapsed_stops_its_old_tasks_and_returns(site):

@@ -58,7 +58,7 @@ class Script:
         executor = process_executor(log, NodeOptions(name="n1", state_dir=self.state_dir, **options))
         self.running = asyncio.create_task(executor.run(self.stop, self.hurry))
         try:
-            yield
+            yield executor
         finally:
             self.stop.set()
             self.hurry.set()

@@ -128,14 +128,16 @@ async def test_ended_tasks_are_forgotten_once_the_scheduler_no_longer_lists_them
     assert list(read_ledger(joined.folder.ledger("n1"))) == [2, 999]
 
 
-async def test_an_earlier_executors_task_is_ended_and_not_run_again(script, sleeper):
+async def test_a_task_of_a_release_without_a_keeper_runs_on_and_is_not_run_again(script, sleeper):
     survivor = sleeper()
     await leave_behind(script, 1, leader_of(survivor.pid))
     async with script.executor():
-        await script.welcome(task(1, ["true"]))
-        assert await script.ending_of(1) == {"outcome": "stopped", "message": "its executor was restarted"}
-        assert not is_alive(survivor.pid)
-        assert script.tasks_in("tasks.started") == []
+        await script.welcome(old := task(1, "echo again"))
+        await all_before_is_done(script)
+        assert is_alive(survivor.pid)
+        survivor.kill()
+        assert (await script.ending_of(1))["outcome"] == "stopped"
+        assert script.output_of(old) == ""
 
 
 async def test_an_earlier_executors_size_files_go_but_not_before_their_tasks(script, sleeper):
@@ -147,7 +149,7 @@ async def test_an_earlier_executors_size_files_go_but_not_before_their_tasks(scr
     async with script.executor():
         await eventually(lambda: not stale.exists(), "the stale file to go")
         assert in_use.exists()
-        await script.welcome(task(1, ["true"]))
+        await script.welcome(stopping=[1])
         await script.ending_of(1)
         assert not in_use.exists()
 

@@ -1,23 +1,26 @@
-"""Launches tasks, each with a process group and a log file of its own."""
+"""Launches tasks, each with a session and a log file of its own, and adopts those of an earlier executor."""
 
 import asyncio
+import errno
 import os
-import subprocess
-from collections.abc import Awaitable, Collection, Mapping, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 import structlog
 
 from moorage_executor.backend import Ending, Launched, Observer, Size
 from moorage_executor.errors import ExecutorError
-from moorage_executor.process import groups
+from moorage_executor.process import groups, keeper_main
 from moorage_executor.process.folder import Folder
 from moorage_executor.process.invocation import CannotRun, Invocation, invocation_of
-from moorage_executor.process.ledger import Ledger
+from moorage_executor.process.keeper import Keeper, NotStarted, Started, take_launching_lock
+from moorage_executor.process.ledger import Entry, Leader, Ledger
+from moorage_executor.process.records import Exit, read_record
+from moorage_executor.process.sessions import Sessions
 from moorage_executor.process.size_files import SizeFiles
-from moorage_executor.process.supervision import Termination, supervise
+from moorage_executor.process.supervision import Termination, ending_of, recorded_exit
 from moorage_schemas.decisions import Assignment
 from moorage_schemas.values import shown
 
@@ -32,6 +35,8 @@ logger = structlog.get_logger("moorage.executor")
 
 class ProcessBackend:
     _folder: Folder
+    _keeper: Keeper
+    _launching_lock: int
     _ledger: Ledger
     _observer: Observer
     _size_files: SizeFiles
@@ -42,131 +47,194 @@ class ProcessBackend:
         self._state_dir = state_dir.resolve()
         self._gpus = gpus
         self._environment = environment
-        self._is_open = False
+        self._opened = ExitStack()
         self._terminations: dict[int, Termination] = {}
         self._watching: set[asyncio.Task[None]] = set()
 
     def open(self, origin: str, observer: Observer) -> list[Launched]:
         self._folder, self._observer = Folder(self._state_dir, origin), observer
-        try:
-            self._folder.create()
-            self._ledger = Ledger(self._folder.ledger(self._node), self._folder.lock(self._node))
-        except OSError as error:
-            raise ExecutorError(
-                f"cannot keep state in {self._state_dir}: {error.strerror}; choose another folder with --state-dir"
-            ) from None
-        self._is_open = True
+        with ExitStack() as opened:
+            try:
+                self._folder.create()
+                self._ledger = Ledger(self._folder.ledger(self._node), self._folder.lock(self._node))
+                opened.callback(self._ledger.close)
+                self._launching_lock = take_launching_lock(self._folder.launching_lock(self._node))
+                opened.callback(os.close, self._launching_lock)
+                self._sort_out_inheritance()
+            except OSError as error:
+                raise ExecutorError(
+                    f"cannot keep state in {self._state_dir}: {error.strerror}; choose another folder with --state-dir"
+                ) from None
+            self._keeper = Keeper(self._launching_lock, self._environment)
+            opened.callback(lambda: self._keeper.close())  # It may be another keeper by then.
+            self._opened = opened.pop_all()
         logger.info("keeping the output of tasks", folder=str(self._folder.logs))
-        launched = [entry.task for entry in self._ledger.entries.values()]
-        self._size_files = SizeFiles(self._folder, self._node, [task for task in launched if task.ending is None])
-        return launched
+        unended = [entry for entry in self._ledger.entries.values() if entry.task.ending is None]
+        self._size_files = SizeFiles(self._folder, self._node, [entry.task for entry in unended])
+        for entry in unended:
+            self._adopt(entry)
+        return [entry.task for entry in self._ledger.entries.values()]
 
     async def launch(self, tasks: Sequence[Assignment], sizes: Mapping[int, Size]) -> None:
-        records = [Launched(task.id, task.job, task.uid, task.grace) for task in tasks]
+        # To break off would leave tasks running of which the observer has not heard.
+        launching = asyncio.create_task(self._launch(tasks, sizes))
         try:
-            if not self._folder.ledger(self._node).exists():  # Somebody has deleted the state folder.
-                self._folder.create()
-                self._ledger.restore(self._folder.lock(self._node))
-            await self._ledger.record_launches(records)
-        except OSError as error:
-            for record in records:
-                self._observer.ended(record._replace(ending=self._node_fault(error)))
-            return
-        for count, (task, record) in enumerate(zip(tasks, records, strict=True), 1):
-            if ending := self._spawn(task, record, sizes[task.uid]):
-                self._end(task.id, ending)
-            if count % _LAUNCHES_AT_A_STRETCH == 0:
-                await asyncio.sleep(0)  # Heartbeats must get through a large gang.
+            await asyncio.shield(launching)
+        except asyncio.CancelledError:
+            await launching
+            raise
 
     def resize(self, size: Size) -> None:
         self._size_files.update(size)
 
     def stop(self, task: int, grace: float) -> None:
-        if task not in self._terminations:
-            entry = self._ledger.entries[task]
-            left = groups.sessions_left_by(entry.leader, self._log_of(entry.task))
-            termination = Termination(left)
-            self._watch(task, termination, _clear_inherited(termination, grace))
+        entry, kill_at = self._ledger.entries[task], time.time() + grace
+        # One that has exited already keeps its outcome, though this executor may not have heard of it yet.
+        if (entry.kill_at is None or kill_at < entry.kill_at) and not read_record(self._record_of(entry.task)).exit:
+            self._ledger.record_stop(task, kill_at)
         self._terminations[task].begin(grace)
 
     def retain(self, tasks: Collection[int]) -> None:
         self._ledger.retain(tasks)
 
     def close(self) -> None:
-        if self._is_open:
-            self._ledger.close()
-            self._is_open = False
+        for watching in self._watching:
+            watching.cancel()
+        for termination in self._terminations.values():
+            termination.abandon()
+        self._opened.close()
 
-    def _spawn(self, task: Assignment, record: Launched, size: Size) -> Ending | None:
-        """Returns the ending of a task that could not start."""
-        path = self._log_of(record)
+    def _sort_out_inheritance(self) -> None:
+        """Forget the tasks that an earlier executor was about to launch, and the records that it had done with."""
+        self._folder.records(self._node).mkdir(exist_ok=True)
+        records = set(self._folder.records(self._node).iterdir())
+        unended = {self._record_of(each.task): each for each in self._ledger.entries.values() if not each.task.ending}
+        # A record is written before the launch, and only a restart of the machine can lose it.
+        never_ran = {
+            entry.task.id
+            for record, entry in unended.items()
+            if record not in records and not entry.leader and entry.boot and entry.boot == keeper_main.boot_id()
+        }
+        self._ledger.retain(self._ledger.entries.keys() - never_ran)
+        for record in records - unended.keys():
+            record.unlink()
+
+    def _adopt(self, entry: Entry) -> None:
+        if not entry.leader and (leader := read_record(self._record_of(entry.task)).leader):
+            self._ledger.record_leader(entry.task.id, leader)
+        termination = self._watch(entry, None)
+        if entry.kill_at is not None:
+            termination.resume(min(entry.kill_at - time.time(), entry.task.grace))
+
+    async def _launch(self, tasks: Sequence[Assignment], sizes: Mapping[int, Size]) -> None:
+        records = [Launched(task.id, task.job, task.uid, task.grace) for task in tasks]
         try:
-            size_file = self._size_files.provide(record, size.counts)
-            self._folder.logs.mkdir(exist_ok=True)  # Deleting it is a fair way to be rid of old output.
-            # Appending lets an operator truncate the file under a running task.
-            log = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666), "wb", 0)
+            if not self._folder.ledger(self._node).exists():  # Somebody has deleted the state folder.
+                self._folder.create()
+                self._ledger.restore(self._folder.lock(self._node))
+            self._folder.records(self._node).mkdir(exist_ok=True)
+            await self._ledger.record_launches(records, keeper_main.boot_id())
         except OSError as error:
-            return self._node_fault(error)
-        with log:
+            for record in records:
+                self._observer.ended(record._replace(ending=self._node_fault(error.strerror)))
+            return
+        asked = []
+        for count, (task, record) in enumerate(zip(tasks, records, strict=True), 1):
             try:
-                process = _start(invocation_of(task, self._environment, self._gpus, path, size_file), log)
+                asked.append((record, *self._ask_keeper(task, record, sizes[task.uid])))
             except CannotRun as error:
-                message = str(error).encode(errors="replace").decode()
-                with suppress(OSError):
-                    log.write(f"moorage: {message}\n".encode())
-                return Ending("failed", error.exit_code, message)
-        if leader := groups.leader_of(process.pid):
-            self._ledger.record_leader(task.id, leader)
-        termination = Termination([process.pid])
-        self._watch(task.id, termination, supervise(process, termination, task.grace))
-        self._observer.started(record)
-        return None
+                self._fail(record, error)
+            except OSError as error:
+                self._end(task.id, self._node_fault(error.strerror))
+            if count % _LAUNCHES_AT_A_STRETCH == 0:
+                await asyncio.sleep(0)  # Heartbeats must get through a large gang.
+        for record, invocation, answer in asked:
+            self._take_answer(record, invocation, await answer)
 
-    def _watch(self, task: int, termination: Termination, ending: Awaitable[Ending]) -> None:
-        async def tell() -> None:
-            self._end(task, await ending)
+    def _ask_keeper(
+        self, task: Assignment, record: Launched, size: Size
+    ) -> tuple[Invocation, asyncio.Future[Started | NotStarted | None]]:
+        log = self._log_of(record)
+        size_file = self._size_files.provide(record, size.counts)
+        self._folder.logs.mkdir(exist_ok=True)  # Deleting it is a fair way to be rid of old output.
+        invocation = invocation_of(task, self._environment, self._gpus, log, size_file)
+        if not self._keeper.is_alive:
+            self._keeper = Keeper(self._launching_lock, self._environment)
+        try:
+            return invocation, self._keeper.launch(task.id, invocation, self._record_of(record), log, None)
+        except ValueError:
+            raise CannotRun("run holds text that the node's locale cannot encode", _NOT_EXECUTABLE) from None
 
-        self._terminations[task] = termination
-        watching = asyncio.create_task(tell())
+    def _take_answer(self, task: Launched, invocation: Invocation, answer: Started | NotStarted | None) -> None:
+        entry = self._ledger.entries[task.id]
+        match answer:
+            case Started(pid, born, exit):
+                self._ledger.record_leader(task.id, Leader(pid, born) if born else _leader_now(pid))
+                self._watch(entry, exit)
+                self._observer.started(task)
+            case NotStarted(keeper_main.BAD_FOLDER, number):
+                self._end(task.id, self._node_fault(os.strerror(number)))
+            case NotStarted(fault, number):
+                self._fail(task, _cannot_run(invocation, fault, number))
+            case None if self._record_of(task).exists():
+                self._adopt(entry)
+                self._observer.started(task)
+            case None:
+                self._end(task.id, Ending("stopped", message=f"the keeper on {self._node} died before the launch"))
+
+    def _watch(self, entry: Entry, told_by_keeper: asyncio.Future[Exit | None] | None) -> Termination:
+        task = entry.task
+        termination = self._terminations[task.id] = Termination(Sessions(entry.leader, self._log_of(task)))
+
+        async def watch() -> None:
+            exit = await told_by_keeper if told_by_keeper else None
+            exit = exit or await recorded_exit(entry.leader, self._record_of(task))
+            ending = ending_of(exit, entry.kill_at is not None, termination.killed)
+            await termination.clear(task.grace, exit)
+            self._end(task.id, ending)
+
+        watching = asyncio.create_task(watch())
         self._watching.add(watching)
         watching.add_done_callback(self._watching.discard)
+        return termination
+
+    def _fail(self, task: Launched, error: CannotRun) -> None:
+        message = str(error).encode(errors="replace").decode()
+        with suppress(OSError):
+            self._log_of(task).write_bytes(f"moorage: {message}\n".encode())
+        self._end(task.id, Ending("failed", error.exit_code, message))
 
     def _end(self, task: int, ending: Ending) -> None:
         record = self._ledger.record_end(task, ending)
+        if not self._ledger.is_behind:  # With neither its end nor its record, the task would seem never to have run.
+            with suppress(OSError):
+                self._record_of(record).unlink()
         self._terminations.pop(task, None)
         self._size_files.release(record)
         self._observer.ended(record)
 
+    def _record_of(self, task: Launched) -> Path:
+        return self._folder.record(self._node, task.id, task.job, task.uid)
+
     def _log_of(self, task: Launched) -> Path:
         return self._folder.log(task.id, task.job, task.uid)
 
-    def _node_fault(self, error: OSError) -> Ending:
+    def _node_fault(self, cause: str | None) -> Ending:
         """The job is not to blame, so it waits again instead of failing."""
-        logger.error("cannot write to the state folder", folder=str(self._state_dir), cause=error.strerror)
-        return Ending("stopped", message=f"the executor of {self._node} cannot write its state: {error.strerror}")
+        logger.error("cannot write to the state folder", folder=str(self._state_dir), cause=cause)
+        return Ending("stopped", message=f"the executor of {self._node} cannot write its state: {cause}")
 
 
-def _start(invocation: Invocation, log: BinaryIO) -> subprocess.Popen[bytes]:
-    try:
-        # With these arguments Python uses vfork, whose cost does not grow with the executor's memory.
-        return subprocess.Popen(
-            invocation.arguments,
-            cwd=invocation.workdir,
-            env=invocation.environment,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    except FileNotFoundError:
-        program = shown(invocation.arguments[0])
-        hint = "; give each word by itself, or use sh -c" if " " in invocation.arguments[0] else ""
-        raise CannotRun(f"cannot run {program}: no such command on this node{hint}", _NOT_FOUND) from None
-    except (OSError, ValueError) as error:  # ValueError: text that the node's locale cannot encode
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise CannotRun(f"cannot run {shown(invocation.arguments[0])}: {cause}", _NOT_EXECUTABLE) from None
+def _leader_now(pid: int) -> Leader:
+    """Where the keeper cannot tell when a process was born."""
+    return groups.leader_of(pid) or Leader(pid, "")
 
 
-async def _clear_inherited(termination: Termination, grace: float) -> Ending:
-    await termination.clear(grace)
-    return Ending("stopped", message="its executor was restarted")
+def _cannot_run(invocation: Invocation, fault: str, number: int) -> CannotRun:
+    if fault == keeper_main.BAD_WORKDIR:
+        return CannotRun(f"run.workdir {str(invocation.workdir)[:1000]} is not a folder that the task's user can enter")
+    program = invocation.arguments[0]
+    if number == errno.ENOENT:
+        hint = "; give each word by itself, or use sh -c" if " " in program else ""
+        return CannotRun(f"cannot run {shown(program)}: no such command on this node{hint}", _NOT_FOUND)
+    return CannotRun(f"cannot run {shown(program)}: {os.strerror(number)}", _NOT_EXECUTABLE)

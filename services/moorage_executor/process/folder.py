@@ -2,6 +2,8 @@
 
     ORIGIN/nodes/NODE.lock             held by the node's executor
     ORIGIN/nodes/NODE.jsonl            its ledger
+    ORIGIN/nodes/NODE.launch           held while an executor's keeper may launch tasks
+    ORIGIN/nodes/NODE.tasks/TASK-MARK  the keeper's record of a task
     ORIGIN/nodes/NODE.sizes/UID-MARK   the present size of a job that has a task on it
     ORIGIN/logs/TASK-MARK.log          a task's output
 
@@ -39,6 +41,15 @@ class Folder:
 
     def ledger(self, node: str) -> Path:
         return self.nodes / f"{node}.jsonl"
+
+    def launching_lock(self, node: str) -> Path:
+        return self.nodes / f"{node}.launch"
+
+    def records(self, node: str) -> Path:
+        return self.nodes / f"{node}.tasks"
+
+    def record(self, node: str, task: int, job: str, uid: int) -> Path:
+        return self.records(node) / f"{task}-{_mark(job, uid)}"
 
     def sizes(self, node: str) -> Path:
         return self.nodes / f"{node}.sizes"

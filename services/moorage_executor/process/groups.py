@@ -8,12 +8,10 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 import psutil
 
-from moorage_executor.process.invocation import LOG_VARIABLE
+from moorage_executor.process.keeper_main import birth_of, boot_id
 from moorage_executor.process.ledger import Leader
 
 
@@ -58,7 +56,7 @@ class _Census:
         if self._taken_at < since:
             self._members, self._taken_at = {}, time.monotonic()
             for pid in psutil.pids():
-                self._members.setdefault(_session_of(pid), []).append(pid)
+                self._members.setdefault(session_of(pid), []).append(pid)
         return self._members.get(session, [])
 
 
@@ -68,35 +66,29 @@ _CENSUS = _Census()
 
 def groups_in(session: int, since: float) -> set[int]:
     """As seen at this time of `time.monotonic`, or later. The first group is always among them."""
-    members = (pid for pid in _CENSUS.members_of(session, since) if _session_of(pid) == session)
+    members = (pid for pid in _CENSUS.members_of(session, since) if session_of(pid) == session)
     return {session, *filter(None, map(_group_of, members))}
+
+
+def members_of(session: int, since: float) -> list[int]:
+    return _CENSUS.members_of(session, since)
 
 
 def leader_of(pid: int) -> Leader | None:
     """None if no process has this pid."""
+    if boot_id():
+        return Leader(pid, born) if (born := birth_of(pid)) else None
     with suppress(OSError, psutil.Error):
-        if boot := _boot_id():
-            # Clock ticks since boot: unlike psutil's time of creation, they do not move when the clock is set.
-            ticks = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
-            return Leader(pid, f"{boot}+{ticks}")
         return Leader(pid, repr(psutil.Process(pid).create_time()))
     return None
 
 
-def sessions_left_by(leader: Leader | None, log: Path) -> set[int]:
-    """The sessions that are left of a task which an earlier executor launched.
-
-    The pid may have passed to a stranger, so it counts only with its time of birth, or with the task's mark in the
-    environment of a member. There is no pid if that executor died in the moment of the launch.
-    """
-    if leader is not None and leader_of(leader.pid) == leader:
-        return {leader.pid}
-    sessions = set()
-    for pid in _CENSUS.members_of(leader.pid, time.monotonic()) if leader else psutil.pids():
-        with suppress(psutil.Error):
-            if psutil.Process(pid).environ().get(LOG_VARIABLE) == str(log) and (session := _session_of(pid)):
-                sessions.add(session)
-    return sessions - {os.getsid(0)}
+def is_awaited(leader: Leader, keeper: int | None) -> bool:
+    """It still runs, or its keeper has yet to see its end."""
+    with suppress(psutil.Error):
+        process = psutil.Process(leader.pid)
+        return leader_of(leader.pid) == leader and (_runs(process) or process.ppid() == keeper)
+    return False
 
 
 def is_empty(group: int) -> bool:
@@ -151,7 +143,7 @@ def _group_of(pid: int) -> int | None:
         return None
 
 
-def _session_of(pid: int) -> int | None:
+def session_of(pid: int) -> int | None:
     try:
         return os.getsid(pid) if pid else None
     except OSError:
@@ -164,10 +156,3 @@ def _runs(process: psutil.Process) -> bool:
         return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     except psutil.Error:
         return False
-
-
-@cache
-def _boot_id() -> str | None:
-    with suppress(OSError):
-        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    return None

@@ -18,7 +18,8 @@ import orjson
 from moorage_executor.backend import Ending, Launched
 from moorage_executor.errors import ExecutorError, NodeTaken
 
-FORMAT = 1
+FORMAT = 2
+_READABLE = (1, FORMAT)  # Format 1 has no `boot` and no `stop`.
 
 
 class Leader(NamedTuple):
@@ -30,6 +31,8 @@ class Leader(NamedTuple):
 class Entry:
     task: Launched
     leader: Leader | None = None
+    boot: str | None = None  # the machine's, at the launch
+    kill_at: float | None = None  # seconds since the epoch, once it was told to stop
 
 
 class Ledger:
@@ -45,15 +48,26 @@ class Ledger:
             os.close(self._lock)
             raise
 
-    async def record_launches(self, tasks: Sequence[Launched]) -> None:
-        self._append([_launch_fact(task) for task in tasks])
+    @property
+    def is_behind(self) -> bool:
+        """The last fact did not reach the file."""
+        return self._torn
+
+    async def record_launches(self, tasks: Sequence[Launched], boot: str | None = None) -> None:
+        entries = [Entry(task, boot=boot) for task in tasks]
+        self._append([_launch_fact(entry) for entry in entries])
         await asyncio.to_thread(os.fsync, self._file)
-        self.entries.update((task.id, Entry(task)) for task in tasks)
+        self.entries.update((entry.task.id, entry) for entry in entries)
 
     def record_leader(self, task: int, leader: Leader) -> None:
         self.entries[task].leader = leader
         with suppress(OSError):  # The task's processes can also be found by their environment.
             self._append([_leader_fact(task, leader)])
+
+    def record_stop(self, task: int, kill_at: float) -> None:
+        self.entries[task].kill_at = kill_at
+        with suppress(OSError):  # A full disk must not keep a task from being stopped.
+            self._append([_stop_fact(task, kill_at)])
 
     def record_end(self, task: int, ending: Ending) -> Launched:
         entry = self.entries[task]
@@ -105,9 +119,11 @@ class Ledger:
 
     def _facts(self) -> Iterator[dict[str, Any]]:
         for id, entry in self.entries.items():
-            yield _launch_fact(entry.task)
+            yield _launch_fact(entry)
             if entry.leader:
                 yield _leader_fact(id, entry.leader)
+            if entry.kill_at is not None:
+                yield _stop_fact(id, entry.kill_at)
             if entry.task.ending:
                 yield _end_fact(id, entry.task.ending)
 
@@ -117,17 +133,19 @@ def read_ledger(path: Path) -> dict[int, Entry]:
         header, *lines = path.read_bytes().split(b"\n")
     except FileNotFoundError:
         return {}
-    if (version := _parsed(header).get("format")) != FORMAT:
+    if (version := parsed(header).get("format")) not in _READABLE:
         raise ExecutorError(
-            f"{path} has format {version}, and this release reads format {FORMAT}; upgrade Moorage"
+            f"{path} has format {version}, and this release reads up to format {FORMAT}; upgrade Moorage"
             if isinstance(version, int)
             else f"{path} is damaged; make sure that none of the node's tasks runs, and delete it"
         )
     entries: dict[int, Entry] = {}
-    for fact in map(_parsed, lines):
+    for fact in map(parsed, lines):
         match fact:
             case {"launch": int(id), "job": str(job), "uid": int(uid), "grace": int(grace) | float(grace)}:
-                entries[id] = Entry(Launched(id, job, uid, grace))
+                entries[id] = Entry(Launched(id, job, uid, grace), boot=fact.get("boot"))
+            case {"stop": int(id), "kill_at": int(kill_at) | float(kill_at)} if id in entries:
+                entries[id].kill_at = kill_at
             case {"leader": int(id), "pid": int(pid), "born": str(born)} if id in entries:
                 entries[id].leader = Leader(pid, born)
             case {"end": int(id), "outcome": outcome, "exit_code": exit_code, "message": message} if id in entries:
@@ -135,7 +153,7 @@ def read_ledger(path: Path) -> dict[int, Entry]:
     return entries
 
 
-def _parsed(line: bytes) -> dict[str, Any]:
+def parsed(line: bytes) -> dict[str, Any]:
     """Empty for a line that a crash or a full disk has torn. Nothing was launched on the strength of such a line."""
     try:
         fact = orjson.loads(line)
@@ -144,8 +162,13 @@ def _parsed(line: bytes) -> dict[str, Any]:
     return fact if isinstance(fact, dict) else {}
 
 
-def _launch_fact(task: Launched) -> dict[str, Any]:
-    return {"launch": task.id, "job": task.job, "uid": task.uid, "grace": task.grace}
+def _launch_fact(entry: Entry) -> dict[str, Any]:
+    task = entry.task
+    return {"launch": task.id, "job": task.job, "uid": task.uid, "grace": task.grace, "boot": entry.boot}
+
+
+def _stop_fact(task: int, kill_at: float) -> dict[str, Any]:
+    return {"stop": task, "kill_at": kill_at}
 
 
 def _leader_fact(task: int, leader: Leader) -> dict[str, Any]:

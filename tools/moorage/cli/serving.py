@@ -44,7 +44,7 @@ async def serve_executor(address: str | None, cluster: str, options: NodeOptions
     signals = _begin()
     log = open_log(address, cluster)
     try:
-        await process_executor(log, options).run(signals.stop, signals.hurry)
+        await _executor(log, options).run(signals.stop, signals.hurry)
     finally:
         await log.close()
 
@@ -53,7 +53,7 @@ async def serve_both(address: str | None, cluster: str, options: NodeOptions) ->
     signals = _begin()
     log, schedulers_log = open_log(address, cluster), open_log(address, cluster)
     try:
-        executor = process_executor(log, options)
+        executor = _executor(log, options)
         # A second `moorage up` is refused here, before its scheduler can disturb the election.
         await executor.claim()
         await _run_together(executor, schedulers_log, signals)
@@ -83,6 +83,12 @@ async def _greet(executor: Executor, log: Log) -> None:
     options += [] if log.cluster == DEFAULT_CLUSTER else ["--cluster", log.cluster]
     command = printable(shlex.join(["moorage", "submit", *options, "--wait", "--", "echo", "hello"]))
     print(f"Moorage is up, until Ctrl-C. Submit a job from another terminal:\n\n    {command}\n", flush=True)
+
+
+def _executor(log: Log, options: NodeOptions) -> Executor:
+    executor = process_executor(log, options)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGQUIT, executor.detach)
+    return executor
 
 
 def _begin() -> Signals:
