@@ -1,4 +1,4 @@
-"""Facts as JSON. A decision is the same bytes in the journal and on the decisions topic."""
+"""Facts and the items of snapshots as JSON. A decision is the same bytes in the journal and on the decisions topic."""
 
 import dataclasses
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 import orjson
 
 from moorage_engine import facts
+from moorage_engine.snapshot.items import ITEMS, Item
 from moorage_schemas.values import held, written
 
 DECISION_VERSION = 1
@@ -37,6 +38,17 @@ def decode(data: dict[str, Any]) -> facts.Fact:
         del data["v"], data["step"], data["time"]
     fact: facts.Fact = _FACTS[name].read(data)
     return fact
+
+
+def encode_item(item: Item) -> bytes:
+    return orjson.dumps({"type": item.type} | _ITEMS[item.type].write(item))
+
+
+def decode_item(line: bytes) -> Item:
+    """As with a fact, what is not known raises."""
+    data = orjson.loads(line)
+    item: Item = _ITEMS[data.pop("type")].read(data)
+    return item
 
 
 def _of_type(hint: Any) -> _Conversion | None:
@@ -96,3 +108,4 @@ def _of_class(kind: Any) -> _Conversion:
 
 
 _FACTS = {name: _of_class(kind) for name, kind in facts.FACTS.items()}
+_ITEMS = {name: _of_class(kind) for name, kind in ITEMS.items()}

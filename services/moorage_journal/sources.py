@@ -1,69 +1,47 @@
-"""Where a journal's records come from: a log, or an exported file with one on each line."""
+"""A journal in a log: its records, and the history that they add up to."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from pathlib import Path
 
-import orjson
-
-from moorage_journal.chain import Chain, JournalError
+from moorage_journal.chain import step_of
+from moorage_journal.exports import decisions_in_file as decisions_in_file
 from moorage_journal.history import History
-from moorage_log.interface import Log, Record
-from moorage_schemas import limits
+from moorage_journal.ranges import Progress, position_after, read_topic
+from moorage_journal.shelf import Entry, Shelf
+from moorage_journal.snapshots import BadSnapshot, restore_in_turns, unpack
+from moorage_log.interface import Log, LogError, Unreachable
 from moorage_schemas.topics import Topic
 
-Progress = Callable[[int, int], None]  # done, of how much
-
-
-async def read_topic(
-    log: Log, topic: Topic, first: int = 0, progress: Progress | None = None
-) -> AsyncGenerator[Record, None]:
-    """All that was committed when the call began. A commit holds whole steps, so the journal ends with one."""
-    end = await log.end(topic)
-    if first >= end:
-        return
-    reader = await log.reader(topic, max(first, await log.start(topic)))
-    try:
-        while reader.position < end:
-            for record in await reader.read(timeout=1):
-                if record.offset < end:
-                    yield record
-            if progress:
-                progress(min(reader.position, end), end)
-    finally:
-        await reader.close()
+PassedOver = Callable[[str], None]  # is told of each snapshot that cannot be used
 
 
 async def records_in_log(
     log: Log, progress: Progress | None = None, topic: Topic = Topic.JOURNAL, first: int = 0
 ) -> AsyncGenerator[bytes, None]:
+    """All that was committed when the call began."""
     async with aclosing(read_topic(log, topic, first, progress)) as records:
         async for record in records:
             yield record.value
 
 
-def records_in_file(path: Path, progress: Progress | None = None) -> Iterator[bytes]:
-    """A byte order mark, CRLF and empty lines, which a copy may pick up on its way, are no part of a record."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        if not file.peek(1):
-            raise JournalError(1, f"{path} is empty, which no export is")
-        done = 0
-        while line := file.readline(limits.RECORD_BYTES):
-            record = line.removeprefix(b"\xef\xbb\xbf") if not done else line
-            record = record[:-2] if record.endswith(b"\r\n") else record.removesuffix(b"\n")
-            done += len(line)
-            if record:
-                yield record
-            if progress:
-                progress(done, max(size, done))
+async def contents_of_log(log: Log, progress: Progress | None = None) -> AsyncGenerator[bytes | list[bytes], None]:
+    """The journal's records, and after its step the parts of each snapshot."""
+    shelf = await Shelf.read(log)
+    to_come = shelf.whole
+    async with aclosing(records_in_log(log, progress)) as records:
+        async for record in records:
+            while to_come and to_come[0].step < (step_of(record) or 0):
+                yield await shelf.parts_of(to_come.pop(0))
+            yield record
+    for entry in to_come:
+        yield await shelf.parts_of(entry)
 
 
-async def history_of(log: Log) -> History:
+async def history_of(log: Log, progress: Progress | None = None, passed_over: PassedOver | None = None) -> History:
     """From the newest good snapshot and the rest of the journal. `catch_up` reads on later."""
-    history = History()
-    await catch_up(log, history)
+    history = await _from_a_snapshot(log, passed_over or (lambda _: None)) or History()
+    await catch_up(log, history, progress)
     return history
 
 
@@ -76,9 +54,32 @@ async def catch_up(log: Log, history: History, progress: Progress | None = None)
             await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
 
 
-def decisions_in_file(path: Path) -> Iterator[bytes]:
-    chain = Chain()
-    for record in records_in_file(path):
-        if step := chain.read(record):
-            yield from (orjson.dumps(fact) for fact in step.facts if "seq" in fact)
-    chain.expect_end()
+async def _from_a_snapshot(log: Log, passed_over: PassedOver) -> History | None:
+    try:
+        shelf = await Shelf.read(log)
+    except Unreachable:
+        raise
+    except LogError as error:
+        await log.end(Topic.JOURNAL)  # If the fault is the whole log's, it is to be raised, and said only once.
+        passed_over(f"the snapshots cannot be read: {error}")
+        return None
+    for entry in reversed(shelf.whole):
+        try:
+            return await _restore(log, shelf, entry)
+        except Unreachable:
+            raise
+        except (BadSnapshot, LogError) as error:
+            passed_over(f"the snapshot of step {entry.step} is passed over: {error}")
+    return None
+
+
+async def _restore(log: Log, shelf: Shelf, entry: Entry) -> History:
+    snapshot = unpack(await shelf.parts_of(entry))
+    position = await position_after(log, snapshot.step, snapshot.head)
+    if position is None:
+        raise BadSnapshot("it is not of this journal")
+    turns = restore_in_turns(snapshot)
+    while (history := next(turns)) is None:  # noqa: ASYNC110 - It waits for nothing: it only lets others run.
+        await asyncio.sleep(0)
+    history.position = position
+    return history

@@ -6,6 +6,7 @@ from contextlib import aclosing
 import structlog
 
 from moorage_journal.history import History
+from moorage_journal.shelf import Shelf
 from moorage_journal.sources import catch_up, history_of, records_in_log
 from moorage_log.interface import Log, Unsafe
 from moorage_schemas.topics import INPUTS, Topic
@@ -15,7 +16,8 @@ logger = structlog.get_logger()
 
 async def load_history(log: Log) -> History:
     """From the newest good snapshot and the rest of the journal. A standby reads on from its `position`."""
-    return await history_of(log)
+    await _refuse_half_an_import(log)
+    return await history_of(log, passed_over=lambda cause: logger.warning("snapshot not used", cause=cause))
 
 
 async def read_history(log: Log, history: History | None = None) -> History:
@@ -26,6 +28,7 @@ async def read_history(log: Log, history: History | None = None) -> History:
     if history is None:
         history = await load_history(log)
     else:
+        await _refuse_half_an_import(log)
         await catch_up(log, history)
     if history.step == 0:
         async with aclosing(records_in_log(log, topic=Topic.DECISIONS)) as decisions:
@@ -36,6 +39,14 @@ async def read_history(log: Log, history: History | None = None) -> History:
                     "restore the journal, or choose another --cluster"
                 )
     return history
+
+
+async def _refuse_half_an_import(log: Log) -> None:
+    if (await Shelf.read(log)).importing:
+        raise Unsafe(
+            f"an import into the cluster {log.cluster} at {log.address} has not ended; "
+            "wait for it, or run the same `moorage replay import` again"
+        )
 
 
 async def input_offsets(log: Log, journaled: Mapping[Topic, int]) -> dict[Topic, int]:

@@ -1,4 +1,4 @@
-"""Verifying a journal: its chain, the invariants on every step, and that the rules decide the same again."""
+"""Verifying a journal: its chain, the invariants on every step, that the rules decide the same, and its snapshots."""
 
 import dataclasses
 from itertools import zip_longest
@@ -11,10 +11,12 @@ from moorage_engine.apply import apply, begin_step
 from moorage_engine.decide import RULES, Engine
 from moorage_engine.invariants import Auditor
 from moorage_engine.pausing import PausedEngine
+from moorage_engine.snapshot.capture import capture
 from moorage_engine.state import State
 from moorage_journal.chain import FIRST_HASH, JournalError
 from moorage_journal.codec import encode
 from moorage_journal.history import History, Step
+from moorage_journal.snapshots import BadSnapshot, restore, unpack
 
 _SHOWN_BYTES = 2000
 
@@ -36,7 +38,8 @@ class Verifier:
         self._engine = Engine(State())
         self._missing_head = None if expected_head == FIRST_HASH else expected_head
         self._fault: JournalError | None = None
-        self._verified = {"steps": 0, "decided_again": 0, "decisions": 0}
+        self._verified = {"steps": 0, "decided_again": 0, "decisions": 0, "snapshots": 0}
+        self._passed_over: list[str] = []
         self._head = FIRST_HASH
 
     def take(self, record: bytes) -> bool:
@@ -49,8 +52,28 @@ class Verifier:
             self._fault = JournalError(self._verified["steps"] + 1, f"it cannot be replayed: {error!r}")
         return self._fault is None
 
+    def take_snapshot(self, parts: list[bytes]) -> bool:
+        """After its step. A damaged one is no fault, since nobody would use it. A sound one must tell the truth."""
+        history = self._history
+        try:
+            snapshot = unpack(parts)
+            snapshot.expect_at(history.chain)
+            restored = restore(snapshot).state
+        except BadSnapshot as error:
+            self._passed_over.append(f"the snapshot after step {history.step} is passed over: {error}")
+            return True
+        for saved, actual in zip_longest(capture(restored), capture(history.state)):
+            if saved != actual:
+                item = actual or saved
+                name = f' "{item.job}"' if hasattr(item, "job") else ""
+                self._fault = JournalError(history.step, f"its snapshot differs from the journal in {item.type}{name}")
+                return False
+        self._verified["snapshots"] += 1
+        return True
+
     def verdict(self) -> dict[str, Any]:
         """The counts and the head are those of the steps that passed."""
+        passed = {**self._verified, "head": self._head, "snapshots_passed_over": self._passed_over}
         try:
             if self._fault:
                 raise self._fault
@@ -62,8 +85,8 @@ class Verifier:
             difference = {"step": error.step, "message": str(error)}
             if isinstance(error, _Difference):
                 difference |= error.facts
-            return {"ok": False, **self._verified, "head": self._head, "first_difference": difference}
-        return {"ok": True, **self._verified, "head": self._head, "first_difference": None}
+            return {"ok": False, **passed, "first_difference": difference}
+        return {"ok": True, **passed, "first_difference": None}
 
     def _check(self, step: Step) -> None:
         self._history.fold(step, before_each=self._auditor.see)

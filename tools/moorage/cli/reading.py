@@ -1,58 +1,106 @@
 """Reading a journal for a command, from the log or from an exported file, under a progress bar."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from moorage.cli.output import note, progress
 
 if TYPE_CHECKING:
     from moorage_engine.state import State
+    from moorage_journal.history import History
+    from moorage_journal.ranges import Progress
+    from moorage_log.interface import Log
 
 EMPTY_JOURNAL = "the journal is empty; has a scheduler run on this --log and --cluster?"
 
+T = TypeVar("T")
 
-def read_journal(
-    log: str | None, cluster: str, journal: Path | None, doing: str, take: Callable[[bytes], object]
-) -> None:
-    """Give `take` each record, until it returns False."""
+
+@contextmanager
+def percent_bar(doing: str) -> Iterator["Progress"]:
+    with progress(f"{doing} (%)", total=100) as advance:
+        yield lambda done, total: advance(100 * done // max(total, 1))
+
+
+def warn(message: str) -> None:
+    note(f"moorage: {message}")
+
+
+def with_log(address: str | None, cluster: str, work: Callable[["Log"], Awaitable[T]]) -> T:
     import asyncio
-    from contextlib import aclosing
 
-    from moorage_journal.sources import records_in_file, records_in_log
     from moorage_log.address import open_log
 
-    async def from_log() -> None:
-        source = open_log(log, cluster)
+    async def run() -> T:
+        log = open_log(address, cluster)
         try:
-            async with aclosing(records_in_log(source, show)) as records:
-                async for record in records:
-                    if take(record) is False:
-                        break
+            return await work(log)
         finally:
-            await source.close()
+            await log.close()
 
-    def show(done: int, total: int) -> None:
-        advance(100 * done // max(total, 1))
+    return asyncio.run(run())
 
-    with progress(f"{doing} (%)", total=100) as advance:
-        if journal is None:
-            asyncio.run(from_log())
-        else:
-            for record in records_in_file(journal, show):
-                if take(record) is False:
+
+def read_journal(
+    log: str | None,
+    cluster: str,
+    journal: Path | None,
+    doing: str,
+    take: Callable[[bytes], object],
+    take_snapshot: Callable[[list[bytes]], object] | None = None,
+) -> None:
+    """Give `take` each record, and `take_snapshot` the parts of each snapshot after its step, until one says False."""
+    from contextlib import aclosing
+
+    from moorage_journal.exports import contents_of_file
+    from moorage_journal.sources import contents_of_log, records_in_log
+
+    def goes_on(content: bytes | list[bytes]) -> bool:
+        if isinstance(content, bytes):
+            return take(content) is not False
+        return take_snapshot is None or take_snapshot(content) is not False
+
+    async def from_log(source: "Log") -> None:
+        contents = contents_of_log(source, show) if take_snapshot else records_in_log(source, show)
+        async with aclosing(contents):
+            async for content in contents:
+                if not goes_on(content):
                     break
+
+    with percent_bar(doing) as show:
+        if journal is None:
+            with_log(log, cluster, from_log)
+        else:
+            all(map(goes_on, contents_of_file(journal, show)))
 
 
 def read_state(log: str | None, cluster: str, journal: Path | None, all_finished: bool = False) -> "State":
+    history = _whole_history(log, cluster, journal) if all_finished else _present_history(log, cluster, journal)
+    history.chain.expect_end()
+    if not history.step:
+        warn(EMPTY_JOURNAL)
+    return history.state
+
+
+def _present_history(log: str | None, cluster: str, journal: Path | None) -> "History":
+    from moorage_journal.exports import history_in_file
+    from moorage_journal.sources import history_of
+
+    with percent_bar("Reading the journal") as show:
+        if journal is None:
+            return with_log(log, cluster, lambda source: history_of(source, show, warn))
+        return history_in_file(journal, show, warn)
+
+
+def _whole_history(log: str | None, cluster: str, journal: Path | None) -> "History":
+    """A snapshot has only the latest of the finished jobs."""
     import sys
 
     from moorage_engine.state import State
     from moorage_journal.history import History
 
-    history = History(State(finished_remembered=sys.maxsize) if all_finished else None)
+    history = History(State(finished_remembered=sys.maxsize))
     read_journal(log, cluster, journal, "Reading the journal", history.take)
-    history.chain.expect_end()
-    if not history.step:
-        note(f"moorage: {EMPTY_JOURNAL}")
-    return history.state
+    return history

@@ -1,0 +1,1 @@
+"""The state as plain items, and back. It holds what the facts said, and nothing that can be worked out from that."""
