@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from moorage_log.interface import BadAddress, Log
+from moorage_log.security import Security
 
 _CLUSTER = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _BROKER = re.compile(r"(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
@@ -11,8 +12,13 @@ _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|kafka:")
 _KAFKA = "kafka://"
 
 
-def open_log(address: str | None, cluster: str) -> Log:
-    """Nothing is opened or created until the log is used. Without an address, it is a file in the state folder."""
+def open_log(address: str | None, cluster: str, security: Security | None = None) -> Log:
+    """Nothing is opened or created until the log is used. Without an address, it is a file in the state folder.
+
+    `security` is for Kafka, and defaults to what the environment says.
+    """
+    if address is not None and "@" in address and _URL.match(address):  # Every other error would repeat it.
+        raise BadAddress("a log's address takes no credentials: set MOORAGE_SASL_USERNAME and MOORAGE_SASL_PASSWORD")
     if not _CLUSTER.fullmatch(cluster):
         raise BadAddress(
             f"{cluster!r} cannot name a cluster: use up to 100 letters, digits, '.', '_' and '-', "
@@ -23,7 +29,7 @@ def open_log(address: str | None, cluster: str) -> Log:
         brokers = _brokers(address)
         from moorage_log.kafka.log import KafkaLog
 
-        return KafkaLog(brokers, cluster)
+        return KafkaLog(brokers, cluster, security or Security.from_environment())
     from moorage_log.sqlite.log import SqliteLog
 
     return SqliteLog(default_path() if address is None else _path(address), cluster)

@@ -34,6 +34,14 @@ class BadAddress(LogError):
     """The value of `--log` or `--cluster` cannot name a log."""
 
 
+class BadSecurity(BadAddress):
+    """The settings of TLS or SASL contradict each other, or name a file that cannot be used."""
+
+
+class Denied(LogError):
+    """The brokers refuse our credentials or lack an ACL for the request, or we do not trust their certificate."""
+
+
 class Unreachable(LogError):
     """Nothing answers at the address, or the file is locked for too long."""
 
@@ -83,7 +91,11 @@ class Writer(Protocol):
     """The one writer of the output topics."""
 
     async def commit(self, records: Sequence[Outgoing]) -> None:
-        """Store all of the records or none. After an error it is unknown which, and the writer is spent."""
+        """Store all of the records or none. After an error it is unknown which, and the writer is spent.
+
+        On the snapshots topic each record needs a key. Sooner or later it takes the place of the earlier ones with that
+        key, and if its value is empty, it then goes too.
+        """
 
     async def close(self) -> None: ...
 

@@ -9,11 +9,13 @@ import logging
 import time
 from collections.abc import Mapping, Set
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, errors
 from faust.app.base import BootStrategy
+from faust.assignor.client_assignment import ClientAssignment
+from faust.assignor.partition_assignor import PartitionAssignor
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, StreamT
 from mode.threads import WorkerThread
@@ -22,10 +24,9 @@ from moorage_log.interface import LogError, Unreachable
 from moorage_log.kafka.brokers import CLIENT_ID, is_our_client, never_create_topics
 from moorage_log.kafka.log import KafkaLog
 from moorage_scheduler.chunks import Chunk, Cutter, Links, Run
-from moorage_scheduler.feed import Batch, Deposed
+from moorage_scheduler.feed import SESSION_SECONDS, Batch, Deposed
 from moorage_schemas.topics import INPUTS, Topic
 
-SESSION_SECONDS = 6.0  # The least that a broker allows by default. Take-over after a kill waits this long.
 JOIN_SECONDS = 60.0
 DOUBT_SECONDS = 2.0
 SILENCE_SECONDS = 15.0  # longer than a rebalance
@@ -55,6 +56,7 @@ class FaustFeed:
         self._silence = 0.0
 
     async def join(self) -> bool:
+        await self.log.check_group()
         self._app = _App(self, await self.log.brokers.first_to_answer())
         self._running = asyncio.create_task(self._run(self._app))
         deadline = time.monotonic() + JOIN_SECONDS
@@ -163,6 +165,16 @@ class _DaemonThread(WorkerThread):
         self.join(0.1)
 
 
+class _Assignor(PartitionAssignor):
+    consumer: AIOKafkaConsumer
+
+    def metadata(self, topics: Any) -> Any:
+        """A leader that the group has dropped, as after a freeze, would claim the inputs back from its successor."""
+        if self.consumer._coordinator.generation < 0:
+            self._assignment = ClientAssignment(actives={}, standbys={})
+        return super().metadata(topics)
+
+
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     Worker = _DaemonThread
     _cutter: Cutter | None = None
@@ -185,8 +197,10 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             session_timeout_ms=int(SESSION_SECONDS * 1000),
             rebalance_timeout_ms=int(SESSION_SECONDS * 1000),
             request_timeout_ms=int(self.app.conf.broker_request_timeout * 1000),
+            **cast(_App, self.app).feed.log.brokers.security.options(),
         )
         never_create_topics(consumer._client)
+        cast(_Assignor, self.app.assignor).consumer = consumer
         return consumer
 
     async def cut(self, names: Mapping[Topic, str], run: Run) -> Chunk | None:
@@ -269,6 +283,7 @@ class _App(faust.App):
             web_enabled=False,  # It would bind every interface.
             store="memory://",
             table_standby_replicas=1,  # With 0, the inputs can go to different members.
+            PartitionAssignor=_Assignor,
             topic_allow_declare=False,
             topic_disable_leader=True,
             broker_session_timeout=SESSION_SECONDS,

@@ -7,10 +7,11 @@ from typing import NoReturn
 
 import structlog
 
-from moorage_log.interface import Log, LogError, Outgoing, Record, TooLarge, Unreachable, Unsafe, Writer
+from moorage_log.interface import Denied, Log, LogError, Outgoing, Record, TooLarge, Unreachable, Unsafe, Writer
 from moorage_scheduler.feed import Deposed, Feed
 from moorage_scheduler.precautions import EngineFault, Precautions
 from moorage_scheduler.recovery import read_history
+from moorage_scheduler.snapshotting import Snapshotter
 from moorage_scheduler.standby import Standby
 from moorage_scheduler.steps import Sequencer
 
@@ -34,7 +35,7 @@ class Leader:
         self.history = standby.history
         self.sequencer = Sequencer(self.history, _now_ms(), standby.engine, self._precautions)
 
-    async def step_for_ever(self, feed: Feed) -> NoReturn:
+    async def step_for_ever(self, feed: Feed, snapshotter: Snapshotter) -> NoReturn:
         nodes_read_at = None
         shortest_poll = 0.0
         clock_offset = _now_ms() / 1000 - time.monotonic()
@@ -65,6 +66,7 @@ class Leader:
             if outgoing:
                 async with self._committing:
                     await self._commit(outgoing)
+                snapshotter.after_commit(self.history)
 
     async def _step(self, records: Sequence[Record], now: int, nodes_caught_up: bool) -> list[Outgoing]:
         """After an error in the engine, the step is redone from the last committed state, with a precaution."""
@@ -84,7 +86,7 @@ class Leader:
     async def _commit(self, outgoing: list[Outgoing]) -> None:
         try:
             await self._writer.commit(outgoing)
-        except (Unsafe, TooLarge, Unreachable):
+        except (Unsafe, TooLarge, Unreachable, Denied):
             raise
         except LogError as error:  # On Kafka, fencing can arrive as any error.
             raise Deposed(str(error)) from error

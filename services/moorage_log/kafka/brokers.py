@@ -14,6 +14,8 @@ from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from moorage_log.interface import Fenced, LogError, TooLarge, Unreachable
+from moorage_log.kafka.denials import hang_up_hint, missing_acl, refused_entry
+from moorage_log.security import Security
 
 ANSWER_SECONDS = 5.0
 RETRY_SECONDS = 0.05
@@ -34,8 +36,9 @@ T = TypeVar("T")
 class Brokers:
     """Connects on first use, and afresh after a failure. A broker answers the requests of a connection in turn."""
 
-    def __init__(self, servers: Sequence[str]) -> None:
+    def __init__(self, servers: Sequence[str], security: Security) -> None:
         self.servers = servers
+        self.security = security
         self.address = f"kafka://{','.join(servers)}"
         self._client: AIOKafkaClient | None = None
         self._leaders: dict[str, int] = {}
@@ -105,6 +108,8 @@ class Brokers:
     def explain(self, doing: str, error: errors.KafkaError) -> LogError:
         while isinstance(error.__cause__, errors.KafkaError):  # The producer wraps what it did not expect.
             error = error.__cause__
+        if denied := missing_acl(doing, self.address, self.security, error):
+            return denied
         if isinstance(error, _FENCING):
             return Fenced(f"cannot {doing} at {self.address}: another scheduler has taken over")
         if isinstance(error, errors.MessageSizeTooLargeError | errors.RecordListTooLargeError):
@@ -126,15 +131,21 @@ class Brokers:
             return self._client
 
     async def _race(self) -> tuple[str, AIOKafkaClient]:
-        attempts = {asyncio.create_task(_bootstrap(server)): server for server in self.servers}
+        options = self.security.options()
+        attempts = {asyncio.create_task(_bootstrap(server, options)): server for server in self.servers}
+        denied = hint = None
         try:
             while attempts:
                 done, _ = await asyncio.wait(attempts, return_when=asyncio.FIRST_COMPLETED)
                 for attempt in done:
                     server = attempts.pop(attempt)
-                    if client := attempt.result():
-                        return server, client
-            raise self._unreachable("cannot connect")
+                    try:
+                        return server, attempt.result()
+                    # The resolver raises a ValueError for a host such as "a..b".
+                    except (errors.KafkaError, OSError, ValueError) as error:
+                        denied = denied or refused_entry(server, self.security, error)
+                        hint = hint or hang_up_hint(server, self.security, error)
+            raise denied or self._unreachable(hint or "cannot connect")
         finally:
             for attempt in attempts:
                 attempt.cancel()
@@ -144,20 +155,19 @@ class Brokers:
         return Unreachable(f"no broker answers at {self.address} ({cause}); check --log, and that Kafka is running")
 
 
-async def _bootstrap(server: str) -> AIOKafkaClient | None:
+async def _bootstrap(server: str, options: dict[str, Any]) -> AIOKafkaClient:
     """The client's own `bootstrap` leaks its connection when it is cancelled, as each loser of a race is."""
-    client = AIOKafkaClient(bootstrap_servers=server, client_id=CLIENT_ID)
+    client = AIOKafkaClient(bootstrap_servers=server, client_id=CLIENT_ID, **options)
     ((host, port, _family),) = client.hosts
+    connection = await create_conn(host, port, client_id=CLIENT_ID, **options)
     try:
-        connection = await create_conn(host, port, client_id=CLIENT_ID)
-        try:
-            reply = await connection.send(MetadataRequest([]))
-        finally:
-            connection.close()
-    except (errors.KafkaError, OSError, UnicodeError):  # The resolver raises the last for a host such as "a..b".
-        return None
+        reply = await connection.send(MetadataRequest([]))
+    finally:
+        connection.close()
+    if not reply.brokers:
+        raise errors.BrokerNotAvailableError(server)
     client.cluster.update_metadata(reply)
-    return client if reply.brokers else None
+    return client
 
 
 def never_create_topics(client: AIOKafkaClient) -> None:

@@ -4,7 +4,9 @@ import asyncio
 import time
 from collections.abc import Sequence
 
+from aiokafka import errors
 from aiokafka.consumer.fetcher import READ_COMMITTED, READ_UNCOMMITTED
+from aiokafka.protocol.group import HeartbeatRequest
 from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
 
 from moorage_log.interface import Outgoing, Reader, Unreachable, Unsafe, Writer, check_sizes
@@ -12,6 +14,7 @@ from moorage_log.kafka.brokers import ANSWER_SECONDS, Brokers, raise_for
 from moorage_log.kafka.producers import Appender, KafkaWriter
 from moorage_log.kafka.reader import KafkaReader
 from moorage_log.kafka.topics import Topics
+from moorage_log.security import Security
 from moorage_schemas.topics import OUTPUTS, Topic
 
 _MARKER_SECONDS = 1.0
@@ -19,8 +22,8 @@ _NOT_A_REPLICA = -1
 
 
 class KafkaLog:
-    def __init__(self, servers: Sequence[str], cluster: str) -> None:
-        self.brokers = Brokers(servers)
+    def __init__(self, servers: Sequence[str], cluster: str, security: Security) -> None:
+        self.brokers = Brokers(servers, security)
         self.address = self.brokers.address
         self.cluster = cluster
         self.scheduler_id = f"{cluster}.scheduler"  # the transactional id, and the name of the schedulers' group
@@ -36,6 +39,17 @@ class KafkaLog:
                 "so the cluster's state cannot be rebuilt; restore the topic, or choose another --cluster"
             )
         await self._topics.prepare()
+
+    async def check_group(self) -> None:
+        """Raise `Denied` without the ACL of the schedulers' group, for which a consumer would wait in silence."""
+
+        async def attempt() -> None:
+            # Any broker checks the ACL first, and then turns down the heartbeat of nobody.
+            reply = await self.brokers.ask_any(HeartbeatRequest(self.scheduler_id, -1, ""))
+            if reply.error_code == errors.GroupAuthorizationFailedError.errno:
+                raise_for(reply.error_code, self.scheduler_id)
+
+        await self.brokers.retrying("join the election", attempt)
 
     async def append(self, records: Sequence[Outgoing]) -> list[int]:
         check_sizes(records)
@@ -59,8 +73,12 @@ class KafkaLog:
 
     async def reader(self, topic: Topic, offset: int) -> Reader:
         # It has connections of its own, because a fetch that waits for records holds up all that follows it.
-        brokers = Brokers(self.brokers.servers)
-        await brokers.retrying(f"find {self.names[topic]}", lambda: brokers.partition_counts([self.names[topic]]))
+        brokers = Brokers(self.brokers.servers, self.brokers.security)
+        try:
+            await brokers.retrying(f"find {self.names[topic]}", lambda: brokers.partition_counts([self.names[topic]]))
+        except BaseException:
+            await brokers.close()
+            raise
         return KafkaReader(brokers, topic, self.names[topic], offset)
 
     async def writer(self) -> Writer:

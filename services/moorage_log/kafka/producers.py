@@ -92,8 +92,9 @@ class KafkaWriter:
         batches: list[tuple[Topic, Any]] = []
         filling: dict[Topic, Any] = {}
         for topic, key, value in records:
+            sent = None if topic is Topic.SNAPSHOTS and not value else value  # Only a null makes compaction drop a key.
             # An empty batch takes a record of any size.
-            while topic not in filling or filling[topic].append(key=key, value=value, timestamp=None) is None:
+            while topic not in filling or filling[topic].append(key=key, value=sent, timestamp=None) is None:
                 filling[topic] = self._producer.create_batch()
                 batches.append((topic, filling[topic]))
         stored: list[asyncio.Future[Any]] = []
@@ -115,6 +116,7 @@ async def _start(brokers: Brokers, **settings: Any) -> AIOKafkaProducer:
         max_batch_size=_BATCH_BYTES,
         max_request_size=limits.RECORD_BYTES,
         retry_backoff_ms=int(RETRY_SECONDS * 1000),
+        **brokers.security.options(),
         **settings,
     )
     never_create_topics(producer.client)

@@ -34,7 +34,9 @@ class _Setting(NamedTuple):
 def needs(topic: Topic) -> list[Need]:
     size = INPUT_RECORD_BYTES + 1024 if topic in INPUTS else limits.RECORD_BYTES
     of_all = [
-        Need("cleanup.policy", "delete", "compaction drops records"),
+        Need("cleanup.policy", "compact", "snapshots are thinned out by key, and never by age")
+        if topic is Topic.SNAPSHOTS
+        else Need("cleanup.policy", "delete", "compaction drops records"),
         Need("unclean.leader.election.enable", "false", "an unclean election drops committed records"),
         Need(_SIZE, str(size), "the largest records do not fit"),
     ]

@@ -1,7 +1,9 @@
 """The file: its format, how it comes to exist, and what its failures mean."""
 
 import asyncio
+import errno
 import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -16,6 +18,8 @@ from moorage_log.interface import LogError, Unreachable, Unsafe
 APPLICATION_ID = int.from_bytes(b"Moor")
 FORMAT = 1
 LOCK_SECONDS = 10.0
+
+_SIDE_FILE_BYTES = 32 * 1024  # the least that SQLite needs for the index of its WAL
 
 _TABLES = (
     """CREATE TABLE records (
@@ -63,6 +67,12 @@ class Connection:
 
         return await self._run(work)
 
+    async def check(self) -> None:
+        """Read the whole file. SQLite by itself notices damage only when it comes to that page."""
+        verdict = await self.read(lambda db: str(db.execute("PRAGMA quick_check(1)").fetchone()[0]))
+        if verdict not in (None, "ok"):
+            raise _damaged(self._path, str(verdict).splitlines()[-1])
+
     async def close(self) -> None:
         if self._thread is not None:
             await self._run(self._disconnect)
@@ -76,6 +86,8 @@ class Connection:
         except sqlite3.Error as error:
             raise _explain(self._path, error) from error
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise _full(self._path) from error
             raise LogError(f"cannot use the log {self._path}: {error.strerror}; choose another with --log") from error
 
     def _connect(self, create: bool) -> sqlite3.Connection | None:
@@ -172,6 +184,21 @@ def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF  # The higher bits only refine the cause.
 
 
+def _has_no_room(path: Path) -> bool:
+    try:
+        return shutil.disk_usage(path.parent).free < _SIDE_FILE_BYTES
+    except OSError:
+        return False
+
+
+def _full(path: Path) -> LogError:
+    return LogError(f"the disk of the log {path} is full; make room on it")
+
+
+def _damaged(path: Path, cause: str) -> Unsafe:
+    return Unsafe(f"the log {path} is damaged ({cause}); restore a backup into a new file with `moorage replay import`")
+
+
 def _explain(path: Path, error: sqlite3.Error) -> LogError:
     match _code(error):
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_PROTOCOL:
@@ -181,9 +208,13 @@ def _explain(path: Path, error: sqlite3.Error) -> LogError:
         case sqlite3.SQLITE_NOTADB:
             return Unsafe(f"{path} is not a Moorage log, or its header is damaged; choose another file with --log")
         case sqlite3.SQLITE_CORRUPT:
-            return Unsafe(f"the log {path} is damaged ({error}); restore it from a backup")
+            return _damaged(path, str(error))
         case sqlite3.SQLITE_FULL:
-            return LogError(f"the disk of the log {path} is full; make room on it")
+            return _full(path)
+        case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_CANTOPEN if _has_no_room(path):  # It could not make a side file.
+            return _full(path)
+        case sqlite3.SQLITE_IOERR:
+            return LogError(f"cannot read or write the log {path}; check its disk, your quota and `ulimit -f`")
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
             return LogError(f"cannot open the log {path}: it must be a file that you may write, in such a folder")
         case _:

@@ -36,8 +36,12 @@ class SqliteLog:
         self._reads = Connection(path)
         self._writes = Connection(path)
         self._bells = Bells(path, cluster)
+        self._is_checked = False
 
     async def prepare(self) -> None:
+        if not self._is_checked:  # Only at a scheduler's start: a take-over has no time to read the whole file.
+            await self._reads.check()
+            self._is_checked = True
         await self._writes.write(lambda db: None)
 
     async def append(self, records: Sequence[Outgoing]) -> list[int]:
@@ -122,9 +126,21 @@ async def _store(
             rows.append((cluster, str(topic), ends[topic], key, value))
             ends[topic] += 1
         db.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?)", rows)
+        if Topic.SNAPSHOTS in topics:
+            _compact(db, cluster, Topic.SNAPSHOTS)
         return [row[2] for row in rows]
 
     return await connection.write(insert, then=partial(bells.ring, topics))
+
+
+def _compact(db: sqlite3.Connection, cluster: str, topic: Topic) -> None:
+    """Keep each key's last record, unless that is empty. The topic's last record stays, since it marks the end."""
+    of_topic = "FROM records WHERE cluster = :cluster AND topic = :topic"
+    db.execute(
+        f"DELETE {of_topic} AND position < (SELECT max(position) {of_topic}) "
+        f"AND (length(value) = 0 OR position NOT IN (SELECT max(position) {of_topic} GROUP BY key))",
+        {"cluster": cluster, "topic": topic},
+    )
 
 
 def _select(db: sqlite3.Connection, cluster: str, topic: Topic, offset: int) -> list[Record]:

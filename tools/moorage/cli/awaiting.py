@@ -81,7 +81,7 @@ async def attend(client: AsyncClient, job: Submission, state_dir: Path | None, s
     hint = asyncio.get_running_loop().call_later(
         _PATIENCE_SECONDS, note, f"moorage: {name} has not started yet; `moorage jobs` says why"
     )
-    relay = Relay(OutputFiles(client.log, state_dir), sys.stderr.buffer)
+    relay = Relay(OutputFiles(client.patient_log, state_dir), sys.stderr.buffer)
     try:
         async with relay.running():
             async for decision in decisions_until_finish(client, job, job.seq):

@@ -80,7 +80,7 @@ async def _finish_of(client: "AsyncClient", name: str, timeout: float | None) ->
     outcome = None
     try:
         async with asyncio.timeout(timeout) as limit:
-            job, outcome, last_seq, *_ = await find_job(client.log, name, patient=True)
+            job, outcome, last_seq, *_ = await find_job(client.patient_log, name, patient=True)
             if outcome is None:
                 *_, last = [decision async for decision in decisions_until_finish(client, job, last_seq + 1)]
                 assert isinstance(last, Finish)

@@ -39,11 +39,12 @@ async def _print_from_log(
     from contextlib import aclosing
 
     from moorage.client.following import decision_records
+    from moorage.client.patience import PatientLog
     from moorage_log.address import open_log
 
     log = open_log(address, cluster)
     try:
-        async with aclosing(decision_records(log, from_seq, job, follow)) as batches:
+        async with aclosing(decision_records(PatientLog(log) if follow else log, from_seq, job, follow)) as batches:
             async for records in batches:
                 _print(records, json)
     finally:
@@ -56,7 +57,7 @@ def _print_from_file(journal: Path, from_seq: int | None, job: str | None, json:
     import orjson
 
     from moorage.client.following import is_about
-    from moorage_journal.sources import decisions_in_file
+    from moorage_journal.exports import decisions_in_file
 
     records = dropwhile(lambda record: orjson.loads(record)["seq"] < (from_seq or 0), decisions_in_file(journal))
     _print((record for record in records if job is None or is_about(record, job)), json)

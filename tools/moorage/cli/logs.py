@@ -59,7 +59,8 @@ async def _show(client: "AsyncClient", name: str, choice: _Choice, follow: bool,
     from moorage_schemas.decisions import Admit, Resize
     from moorage_schemas.topics import Topic
 
-    found = await find_job(client.log, name)
+    log = client.patient_log if follow else client.log
+    found = await find_job(log, name)
     past = [
         decision
         async for decision in client.decisions(job=name)
@@ -76,7 +77,7 @@ async def _show(client: "AsyncClient", name: str, choice: _Choice, follow: bool,
     if choice.attempt is None and last > 1:
         note(f"moorage: this is attempt {last}; --attempt shows an earlier one")
 
-    relay = Relay(OutputFiles(client.log, state_dir), sys.stdout.buffer)
+    relay = Relay(OutputFiles(log, state_dir), sys.stdout.buffer)
     viewer = _Viewer(relay, choice)
     async with relay.running():
         for decision in past:

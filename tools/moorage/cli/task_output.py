@@ -12,7 +12,7 @@ import orjson
 from moorage.client.reading import read_range, windows_backwards
 from moorage_executor.origin import read_origin
 from moorage_executor.process.folder import Folder, state_dir_or_default
-from moorage_log.interface import Log
+from moorage_log.interface import Denied, Log
 from moorage_schemas.decisions import Admit, Resize, TaskStart
 from moorage_schemas.topics import Topic
 
@@ -107,6 +107,7 @@ class Relay:
         self._tails: list[_Tail] = []
         self._taken: set[int] = set()  # the tasks that shrinks have stopped
         self._copying = asyncio.Lock()
+        self._denied: Denied | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -140,6 +141,8 @@ class Relay:
         tasks = [task for task in unread if task.id not in self._taken or task.node not in readable]
         if self._admit is None or not tasks:
             return None
+        if self._denied:
+            return f"the job's output cannot be found: {self._denied}"
         others = f", nor that of {len(tasks) - 1} more" if len(tasks) > 1 else ""
         return (
             f"the output of task {tasks[0].id} on {tasks[0].node} cannot be read here{others}\n"
@@ -163,9 +166,16 @@ class Relay:
             admit = self._admit
             for tail in self._tails:
                 assert admit is not None
-                tail.path = tail.path or await self._files.find(admit, tail.task)
+                tail.path = tail.path or await self._find(admit, tail.task)
                 tail.copy(self._sink, to_the_end)
             self._sink.flush()
+
+    async def _find(self, admit: Admit, task: TaskStart) -> Path | None:
+        try:
+            return None if self._denied else await self._files.find(admit, task)
+        except Denied as error:  # A producer may wait for its job without the ACLs of a reader.
+            self._denied = error
+            return None
 
 
 def _mark(admit: Admit, task: TaskStart) -> bytes:

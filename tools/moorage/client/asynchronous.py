@@ -13,6 +13,7 @@ from moorage.client.batches import Batches
 from moorage.client.errors import HistoryCut, NoAnswer, Rejected, UnknownJob
 from moorage.client.following import decision_records
 from moorage.client.listener import Inbox, Listener, next_record
+from moorage.client.patience import PatientLog
 from moorage.client.requests import (
     AnyEvent,
     Command,
@@ -26,6 +27,7 @@ from moorage.client.requests import (
 from moorage.client.searching import AnswerSearch, JobSearch, answer_in, search_answers, search_jobs
 from moorage_log.address import open_log
 from moorage_log.interface import Outgoing
+from moorage_log.security import Security
 from moorage_schemas.decisions import Accept, Decision, Finish, Reject, read_decision
 from moorage_schemas.topics import Topic
 from moorage_schemas.values import shown
@@ -37,20 +39,26 @@ class AsyncClient:
     """One cluster. Any number of calls may run at once; their events are stored in the order of the calls.
 
     `log` and `cluster` default to MOORAGE_LOG and MOORAGE_CLUSTER. `timeout` is how long a stored event may go
-    unanswered, in seconds.
+    unanswered, in seconds. `security` defaults to MOORAGE_TLS* and MOORAGE_SASL_*.
     """
 
     def __init__(
-        self, log: str | os.PathLike[str] | None = None, cluster: str | None = None, *, timeout: float = 10.0
+        self,
+        log: str | os.PathLike[str] | None = None,
+        cluster: str | None = None,
+        *,
+        timeout: float = 10.0,
+        security: Security | None = None,
     ) -> None:
         if cluster is None or (log is None and "MOORAGE_LOG" in os.environ):
             from moorage.client.settings import Settings  # Slow to load, and a command has read the variables already.
 
             settings = Settings()
             log, cluster = settings.log if log is None else log, settings.cluster if cluster is None else cluster
-        self.log = open_log(None if log is None else os.fspath(log), cluster)
+        self.log = open_log(None if log is None else os.fspath(log), cluster, security)
+        self.patient_log = PatientLog(self.log)
         self.timeout = timeout
-        self._listener = Listener(self.log)
+        self._listener = Listener(self.log, self.patient_log)
         self._appends = Batches(self._append)
         self._job_searches = Batches(self._search_jobs)
         self._answer_searches = Batches(partial(search_answers, self.log))
@@ -86,7 +94,7 @@ class AsyncClient:
     async def post(self, events: Iterable[AnyEvent]) -> list[str]:
         """Store events without waiting for a scheduler. Returns the ids that their answers will carry."""
         requests = [request_for(event) for event in events]
-        await self.log.append([request.record for request in requests])
+        await self.patient_log.append([request.record for request in requests])
         return [request.id for request in requests]
 
     async def submit(
@@ -136,7 +144,9 @@ class AsyncClient:
         self, from_seq: int | None = None, *, job: str | None = None, follow: bool = False
     ) -> AsyncGenerator[Decision, None]:
         """The decisions from `from_seq` (default: the oldest that is kept) until now, or with `follow` for ever."""
-        async with aclosing(decision_records(self.log, from_seq, job, follow)) as batches:
+        async with aclosing(
+            decision_records(self.patient_log if follow else self.log, from_seq, job, follow)
+        ) as batches:
             async for records in batches:
                 for record in records:
                     yield read_decision(record)
@@ -146,8 +156,8 @@ class AsyncClient:
         await self.log.append(records)
 
     async def _search_jobs(self, searches: list[JobSearch]) -> None:
-        await self._listener.start()  # First, so that no finish falls between the two.
-        await search_jobs(self.log, searches)
+        await self.patient_log.outlast(self._listener.start)  # First, so that no finish falls between the two.
+        await search_jobs(self.patient_log, searches)
 
     async def _answer(self, request: Request, inbox: Inbox) -> Accept | Reject:
         if request.may_be_repeat:
@@ -162,7 +172,7 @@ class AsyncClient:
 
     async def _explain_absence(self, search: JobSearch) -> None:
         """Returns only for a job that is known to exist and to have had no decision yet."""
-        cut = await self.log.start(Topic.DECISIONS) > 0
+        cut = await self.patient_log.start(Topic.DECISIONS) > 0
         if search.uid is None:
             kept = " that retention has kept" if cut else ""
             raise UnknownJob(f"no decision{kept} names a job {shown(search.job)}; `moorage jobs --all` lists the jobs")

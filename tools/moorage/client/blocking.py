@@ -12,6 +12,7 @@ from moorage.client.asynchronous import AsyncClient
 from moorage.client.errors import ClientError
 from moorage.client.following import decision_records
 from moorage.client.requests import AnyEvent, Command, JobOptions, Submission
+from moorage_log.security import Security
 from moorage_schemas.decisions import Accept, Decision, Finish, read_decision
 
 T = TypeVar("T")
@@ -21,9 +22,14 @@ class Client:
     """One cluster. Threads may share it. Each method is described at its twin in `AsyncClient`."""
 
     def __init__(
-        self, log: str | os.PathLike[str] | None = None, cluster: str | None = None, *, timeout: float = 10.0
+        self,
+        log: str | os.PathLike[str] | None = None,
+        cluster: str | None = None,
+        *,
+        timeout: float = 10.0,
+        security: Security | None = None,
     ) -> None:
-        self._client = AsyncClient(log, cluster, timeout=timeout)
+        self._client = AsyncClient(log, cluster, timeout=timeout, security=security)
         self._pid = os.getpid()
         self._loop = asyncio.new_event_loop()
         closed = asyncio.Event()
@@ -75,7 +81,7 @@ class Client:
         self, from_seq: int | None = None, *, job: str | None = None, follow: bool = False
     ) -> Generator[Decision, None, None]:
         # Whole batches cross between the threads, since a crossing costs more than reading a decision.
-        batches = decision_records(self._client.log, from_seq, job, follow)
+        batches = decision_records(self._client.patient_log if follow else self._client.log, from_seq, job, follow)
 
         async def next_batch() -> list[bytes] | None:
             return await anext(batches, None)

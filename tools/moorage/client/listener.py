@@ -7,6 +7,7 @@ from contextlib import aclosing, contextmanager
 
 import orjson
 
+from moorage.client.patience import PatientLog
 from moorage.client.reading import read_on
 from moorage_log.interface import Log
 from moorage_schemas.topics import Topic
@@ -19,8 +20,9 @@ Inbox = asyncio.Queue[bytes | BaseException]
 
 
 class Listener:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, patient_log: PatientLog) -> None:
         self._log = log
+        self._patient_log = patient_log
         self._inboxes: dict[Subject, list[Inbox]] = {}
         self._reading: asyncio.Task[None] | None = None
         self._readers: set[asyncio.Task[None]] = set()
@@ -43,7 +45,8 @@ class Listener:
     async def start(self) -> None:
         async with self._starting:
             if self._reading is None:
-                self._reading = asyncio.create_task(self._read(await self._log.end(Topic.DECISIONS)))
+                end = await self._patient_log.watch(self._log.end(Topic.DECISIONS))
+                self._reading = asyncio.create_task(self._read(end))
                 self._readers.add(self._reading)
                 self._reading.add_done_callback(self._readers.discard)
 
@@ -55,7 +58,7 @@ class Listener:
 
     async def _read(self, offset: int) -> None:
         try:
-            async with aclosing(read_on(self._log, Topic.DECISIONS, offset)) as batches:
+            async with aclosing(read_on(self._patient_log, Topic.DECISIONS, offset)) as batches:
                 async for records in batches:
                     for record in records:
                         self._deliver(record.value)

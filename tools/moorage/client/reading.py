@@ -1,10 +1,9 @@
 """Reading a topic: a range of it, all that comes, or backwards."""
 
-import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 
-from moorage_log.interface import Log, Record, Unreachable
+from moorage_log.interface import Log, Record
 from moorage_schemas.topics import Topic
 
 _POLL_SECONDS = 1.0
@@ -25,19 +24,13 @@ async def read_range(log: Log, topic: Topic, start: int, end: int) -> AsyncGener
 
 
 async def read_on(log: Log, topic: Topic, start: int) -> AsyncGenerator[list[Record], None]:
-    """Never ends, and outlasts an outage of the log. An empty list comes every second or so while nothing else does."""
-    while True:
-        with suppress(Unreachable):
-            reader = await log.reader(topic, start)
-            try:
-                while True:
-                    records = await reader.read(_POLL_SECONDS)
-                    start = reader.position
-                    yield records
-            finally:
-                await reader.close()
-        yield []
-        await asyncio.sleep(_POLL_SECONDS)
+    """Never ends. An empty list comes every second or so while nothing else does."""
+    reader = await log.reader(topic, start)
+    try:
+        while True:
+            yield await reader.read(_POLL_SECONDS)
+    finally:
+        await reader.close()
 
 
 async def first_record(log: Log, topic: Topic, start: int, end: int) -> Record | None:
