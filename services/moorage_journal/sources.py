@@ -5,7 +5,6 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from moorage_journal.chain import step_of
-from moorage_journal.exports import decisions_in_file as decisions_in_file
 from moorage_journal.history import History
 from moorage_journal.ranges import Progress, position_after, read_topic
 from moorage_journal.shelf import Entry, Shelf

@@ -11,6 +11,7 @@ from moorage_scheduler.feed import Deposed, Feed
 from moorage_scheduler.leader import Leader
 from moorage_scheduler.plain_feed import PlainFeed
 from moorage_scheduler.recovery import input_offsets, load_history
+from moorage_scheduler.snapshotting import Snapshotter, snapshot_bytes
 from moorage_scheduler.standby import Standby
 
 _BETWEEN_TERMS = 0.5
@@ -47,6 +48,7 @@ class _Scheduler:
         self._ready = ready
         self._is_waiting_for_log = False
         self._standby: Standby | None = None
+        self._snapshot_bytes = snapshot_bytes()
 
     async def serve(self) -> None:
         await self._log.prepare()
@@ -89,7 +91,9 @@ class _Scheduler:
             logger.info("leading", cluster=log.cluster, log=log.address, step=step, head=head)
             self._is_waiting_for_log = False
             self._ready.set()
-            await leader.step_for_ever(feed)
+            snapshotter = Snapshotter(log, writer, self.committing, self._snapshot_bytes)
+            term.push_async_callback(snapshotter.close)
+            await leader.step_for_ever(feed, snapshotter)
 
 
 async def _follow_until_elected(log: Log, standby: Standby, feed: Feed) -> None:

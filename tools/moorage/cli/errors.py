@@ -83,6 +83,7 @@ _STATUS_OF_ERRORS = (
     ("moorage_log.interface", "Unreachable", Status.NO_ANSWER),
     ("moorage_log.interface", "LogError", Status.FAILED),
     ("moorage_journal.chain", "JournalError", Status.FAILED),
+    ("moorage_scheduler.snapshotting", "BadSetting", Status.USAGE),
     ("moorage_simulator.text", "UnreadableInput", Status.USAGE),
     ("moorage_executor.errors", "BadNode", Status.USAGE),
     ("moorage_executor.errors", "ExecutorError", Status.FAILED),
