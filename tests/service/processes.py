@@ -4,18 +4,20 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.waiting import wait_until
 
 MOORAGE = [sys.executable, "-m", "moorage"]
+CRASHING = [sys.executable, Path(__file__).with_name("crashing.py")]
 
 
 class Service:
-    def __init__(self, arguments, environment, output):
+    def __init__(self, arguments, environment, output, program=MOORAGE):
         self.output = output
         with output.open("wb") as file:
             self.process = subprocess.Popen(
-                [*MOORAGE, *arguments], env=environment, cwd=output.parent, stdout=file, stderr=file
+                [*program, *arguments], env=environment, cwd=output.parent, stdout=file, stderr=file
             )
 
     def events(self):
@@ -53,9 +55,12 @@ class Commands:
         command = [*MOORAGE, *arguments]
         return subprocess.run(command, env=self._environment(log), capture_output=True, text=True, timeout=60)
 
-    def start(self, log, *arguments):
+    def start_crashing(self, log, *arguments):
+        return self.start(log, *arguments, program=CRASHING)
+
+    def start(self, log, *arguments, program=MOORAGE):
         output = self._folder / f"service-{len(self._services)}.log"
-        self._services.append(Service(arguments, self._environment(log), output))
+        self._services.append(Service(arguments, self._environment(log), output, program))
         return self._services[-1]
 
     def verify(self, log):
@@ -71,4 +76,5 @@ class Commands:
 
     def _environment(self, log):
         state = str(self._folder / "state")
-        return os.environ | {"MOORAGE_LOG": log.address, "MOORAGE_CLUSTER": log.cluster, "XDG_STATE_HOME": state}
+        place = {"MOORAGE_LOG": log.address, "MOORAGE_CLUSTER": log.cluster, "XDG_STATE_HOME": state}
+        return os.environ | place | {"MOORAGE_ALLOW_ROOT": "1"}

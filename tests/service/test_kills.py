@@ -76,7 +76,7 @@ async def test_a_frozen_leader_that_wakes_up_stands_by(kafka_log, commands):
     decisions = await answered(kafka_log, "b")
     assert_whole(decisions)
     assert Counter(of_type(decisions, "accept", "id")) == Counter(["set n", "a", "b"])
-    assert first.events().count("leading") + second.events().count("leading") <= 3
+    assert (first.events().count("leading"), second.events()) == (1, ["standing by", "leading"])
     commands.verify(kafka_log)
 
 
