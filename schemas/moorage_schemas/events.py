@@ -183,6 +183,8 @@ class NodeSet(Event):
     """Where other nodes reach it. Absent: at its name."""
     lease: PositiveDuration | None = None
     """The node is removed after this long without a heartbeat. Absent: never."""
+    executor: Name | None = None
+    """Who serves the node. While it is present, a node.set or node.removed that names another is rejected."""
 
 
 class NodeCordoned(Event):
@@ -209,6 +211,8 @@ class NodeRemoved(Event):
     node: NodeName
     reason: Message | None = None
     """With lease_expired, or the lease_released of an executor that shuts down, a cordon stays for its return."""
+    executor: Name | None = None
+    """Removes the node only if no other executor serves it."""
 
 
 class NodeHeartbeat(Event):

@@ -64,6 +64,7 @@ class Reason(StrEnum):
     NOT_ELASTIC = "not_elastic", "Only an elastic or a waiting job can be given another size."
     UNKNOWN_NODE = "unknown_node", "No node has this name. A job that requires it is parked."
     LEASE_EXPIRED = "lease_expired", "The node's lease has ended; it returns with node.set."
+    NODE_TAKEN = "node_taken", "Another executor serves the node."
     UNKNOWN_QUEUE = "unknown_queue", "No queue has this name. A job that names it is parked."
     QUEUE_IN_USE = "queue_in_use", "The queue has jobs or children."
     QUEUE_CYCLE = "queue_cycle", "The queue would be its own ancestor."

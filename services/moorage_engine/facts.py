@@ -119,6 +119,7 @@ class NodeSet(Event):
     taints: list[str]
     address: str | None = None
     lease: Thousandths | None = None
+    executor: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -140,6 +141,7 @@ class NodeRemoved(Event):
     type = "node.removed"
     node: str
     reason: str | None = None
+    executor: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)

@@ -63,7 +63,18 @@ def _new_node(state: State, event: facts.NodeSet) -> Refusal | None:
         return _full(limits.NODES, "nodes")
     if len(state.lanes.names) - len(CORE) + len(state.lanes.unknown(event.resources)) > limits.RESOURCE_NAMES:
         return _full(limits.RESOURCE_NAMES, "resource names beside cpu, memory and gpu")
-    return None
+    return _other_executor(state, event)
+
+
+def _node_removal(state: State, event: facts.NodeRemoved) -> Refusal | None:
+    return _node(state, event) or _other_executor(state, event)
+
+
+def _other_executor(state: State, event: facts.NodeSet | facts.NodeRemoved) -> Refusal | None:
+    node = state.nodes.get(event.node)
+    if node is None or event.executor is None or node.spec.executor in (None, event.executor):
+        return None
+    return Refusal(Reason.NODE_TAKEN, f'"{event.node}" already has an executor ({node.spec.by or node.spec.executor})')
 
 
 def _node(state: State, event: facts.NodeCordoned | facts.NodeUncordoned | facts.NodeRemoved) -> Refusal | None:
@@ -125,7 +136,7 @@ _CHECKS: dict[type[facts.Event], Callable[[State, Any], Refusal | None]] = {
     facts.NodeSet: _new_node,
     facts.NodeCordoned: _node,
     facts.NodeUncordoned: _node,
-    facts.NodeRemoved: _node,
+    facts.NodeRemoved: _node_removal,
     facts.NodeHeartbeat: _heartbeat,
     facts.QueueSet: _queue,
     facts.QueueRemoved: _queue_removal,
