@@ -28,7 +28,7 @@ def isolated_environment(folder):
     """This process's environment, with a state folder of its own and nothing that would steer Moorage."""
     steering = "MOORAGE_", "CUDA_", "PYTHONUNBUFFERED"
     kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
-    return kept | {"XDG_STATE_HOME": str(folder / "state"), "HOME": str(folder / "home")}
+    return kept | {"XDG_STATE_HOME": str(folder / "state"), "HOME": str(folder / "home"), "MOORAGE_ALLOW_ROOT": "1"}
 
 
 def is_alive(pid):

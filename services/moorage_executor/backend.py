@@ -38,6 +38,9 @@ class Observer(Protocol):
 
 
 class Backend(Protocol):
+    def has_served(self, cluster: str) -> bool:
+        """An executor of this node has reached a cluster of this name before."""
+
     def open(self, origin: str, observer: Observer) -> list[Launched]:
         """Become the node's only executor, or raise `NodeTaken`. Returns what was launched under this origin.
 

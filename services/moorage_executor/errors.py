@@ -1,4 +1,4 @@
-"""Why an executor cannot work. Each message names the cause and the way out."""
+"""Why an executor cannot work, or a task cannot start. Each message names the cause and the way out."""
 
 
 class ExecutorError(Exception):
@@ -11,3 +11,11 @@ class BadNode(ExecutorError):
 
 class NodeTaken(ExecutorError):
     """The node has an executor already."""
+
+
+class CannotRun(Exception):
+    """A task fails before it has a process."""
+
+    def __init__(self, message: str, exit_code: int | None = None) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code

@@ -1,5 +1,6 @@
 """What the decisions ask of one node."""
 
+import uuid
 from typing import Any, NamedTuple
 
 import orjson
@@ -37,17 +38,28 @@ class Absent(NamedTuple):
 
 
 class Answer(NamedTuple):
-    refusal: str | None
+    refusal: Reject | None
 
 
-Order = Start | Stop | Size | Reserved | Assignments | Absent | Answer
+class Rival(NamedTuple):
+    """Another executor seems to have joined as the node, so what is decided from here on may be for that one."""
+
+
+Order = Start | Stop | Size | Reserved | Assignments | Absent | Answer | Rival
 
 
 class OrderReader:
-    def __init__(self, node: str) -> None:
+    def __init__(self, node: str, identity: str | None) -> None:
         self._node = node
         self._quoted_node = orjson.dumps(node)
         self._awaited = b""
+        self._any_join = f"join/{node}/"
+        self._own_join = f"{self._any_join}{identity}/"
+        self._quoted_join = f'"{self._any_join}'.encode()
+
+    def new_join_id(self) -> str:
+        """An `accept` shows only its event's id, so the id tells the node's other executors who has joined."""
+        return f"{self._own_join}{uuid.uuid4().hex}"
 
     def expect_answer(self, event_id: str) -> None:
         self._awaited = orjson.dumps(event_id)
@@ -58,7 +70,10 @@ class OrderReader:
             decision = orjson.loads(record)
             if orjson.dumps(decision.get("id")) == self._awaited:
                 self._awaited = b""
-                return [Answer(Reject.model_validate(decision).message if decision["type"] == "reject" else None)]
+                return [Answer(Reject.model_validate(decision) if decision["type"] == "reject" else None)]
+        if self._quoted_join in record and (decision := orjson.loads(record))["type"] == "accept":
+            id = decision["id"]
+            return [Rival()] if id.startswith(self._any_join) and not id.startswith(self._own_join) else []
         # A resize names only the nodes where tasks start or stop, but the job's other tasks must hear of it too.
         return self._orders_in(orjson.loads(record)) if self._quoted_node in record or b'"resize"' in record else []
 

@@ -9,6 +9,8 @@ import hashlib
 from moorage_log.interface import Log
 from moorage_schemas.topics import Topic
 
+HASH_DIGITS = 12
+
 
 async def read_origin(log: Log, wait: bool = False) -> str | None:
     """A name that is safe in a path. None while the journal is empty, unless told to wait for its first record."""
@@ -17,7 +19,7 @@ async def read_origin(log: Log, wait: bool = False) -> str | None:
     try:
         while wait or reader.position < end:
             if records := await reader.read(1.0):
-                return f"{log.cluster}-{hashlib.sha256(records[0].value).hexdigest()[:12]}"
+                return f"{log.cluster}-{hashlib.sha256(records[0].value).hexdigest()[:HASH_DIGITS]}"
         return None
     finally:
         await reader.close()

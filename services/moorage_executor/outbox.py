@@ -6,17 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import orjson
-import structlog
 
 from moorage_executor.backend import Ending
-from moorage_log.interface import Denied, Log, LogError, Outgoing, Unsafe
+from moorage_executor.outage import Outage
+from moorage_log.interface import Log, Outgoing
 from moorage_schemas.topics import Topic
 
 _TASKS_PER_EVENT = 10_000  # The longest ids then still fit into an event.
-_FIRST_RETRY_SECONDS = 0.1
-_LAST_RETRY_SECONDS = 2.0
-
-logger = structlog.get_logger("moorage.executor")
 
 
 @dataclass
@@ -36,8 +32,9 @@ class _Reports:
 
 
 class Outbox:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, outage: Outage) -> None:
         self._log = log
+        self._outage = outage
         self._waiting: list[dict[str, Any] | _Reports] = []
         self._has_work = asyncio.Event()
         self._all_stored = asyncio.Event()
@@ -87,17 +84,4 @@ class Outbox:
 
     async def _store(self, records: list[Outgoing]) -> None:
         """A failed append may have stored some of the records, but the scheduler takes a repeat without harm."""
-        pause = 0.0
-        while True:
-            try:
-                await self._log.append(records)
-                break
-            except (Unsafe, Denied):
-                raise
-            except LogError as error:
-                if not pause:
-                    logger.warning("cannot store reports; keeping them, and trying on", cause=str(error))
-                pause = min(max(pause * 2, _FIRST_RETRY_SECONDS), _LAST_RETRY_SECONDS)
-                await asyncio.sleep(pause)
-        if pause:
-            logger.info("the log takes reports again")
+        await self._outage.outlast(lambda: self._log.append(records))

@@ -11,14 +11,15 @@ import structlog
 
 from moorage_executor.backend import Backend, Size
 from moorage_executor.errors import ExecutorError, NodeTaken
-from moorage_executor.orders import Absent, Answer, Order, OrderReader, Reserved, Start, Stop
+from moorage_executor.orders import Absent, Answer, Order, OrderReader, Reserved, Rival, Start, Stop
 from moorage_executor.origin import read_origin
+from moorage_executor.outage import Outage
 from moorage_executor.outbox import Outbox
 from moorage_executor.reconciler import Reconciler
-from moorage_log.interface import Log, Unreachable
-from moorage_schemas.decisions import Assignments
+from moorage_log.interface import Log, LogError, Reader, Record
+from moorage_schemas.decisions import Assignments, Reject
 from moorage_schemas.events import NodeSet
-from moorage_schemas.reasons import LEASE_RELEASED
+from moorage_schemas.reasons import LEASE_RELEASED, Reason
 from moorage_schemas.topics import Topic
 
 LEAVING_TAINT = "moorage/leaving"
@@ -45,11 +46,13 @@ class Executor:
         self._log = log
         self._node = node
         self._backend = backend
-        self._outbox = Outbox(log)
-        self._orders = OrderReader(node.node)
+        self._outage = Outage()
+        self._outbox = Outbox(log, self._outage)
+        self._orders = OrderReader(node.node, node.executor)
         self._reconciler = Reconciler(backend, self._outbox)
         self._phase = Phase.OUTSIDE
         self._claimed = False
+        self._reader: Reader | None = None
         self._position = 0
         self._parts: list[Assignments] = []
         self._sync_asked = False
@@ -79,9 +82,15 @@ class Executor:
             if self._reconciler.alive:
                 logger.info("tasks run on, for the next executor", tasks=self._reconciler.alive)
             self._backend.close()
+            await self._close_reader()
 
     async def _live(self, stop: asyncio.Event, hurry: asyncio.Event) -> None:
-        await self.claim()
+        if self._backend.has_served(self._log.cluster):
+            await _until_first(self._outage.outlast(self.claim), stop.wait())
+            if stop.is_set():
+                return
+        else:
+            await self.claim()  # An address that has never answered is likely to be wrong.
         storing = asyncio.create_task(self._outbox.run())
         beating = asyncio.create_task(self._beat())
         try:
@@ -103,50 +112,52 @@ class Executor:
             # The journal of a blank log begins with its first event.
             self._announce()
             try:
-                await self.claim(wait=True)
+                await self._outage.outlast(lambda: self.claim(wait=True))
             except NodeTaken:
                 self._phase = Phase.OUTSIDE  # Leaving would remove the other executor's node.
                 raise
-        self._position = await self._log.end(Topic.DECISIONS)
+        self._position = await self._outage.outlast(lambda: self._log.end(Topic.DECISIONS))
         self._join()
         await self._follow()
 
     async def _follow(self) -> NoReturn:
-        reachable = True
         while True:
-            try:
-                reader = await self._log.reader(Topic.DECISIONS, self._position)
-                try:
-                    while True:
-                        records = await reader.read(_POLL_SECONDS)
-                        self._position, reachable = reader.position, True
-                        for record in records:
-                            for order in self._orders.read(record.value):
-                                await self._obey(order)
-                        await self._reconciler.launch_due()
-                        if self._reconciler.remembered >= _SYNC_AFTER_TASKS and self._phase is Phase.SERVING:
-                            self._ask_for_assignments()
-                finally:
-                    await reader.close()
-            except Unreachable as error:
-                if reachable:
-                    logger.warning("cannot read decisions; tasks run on", cause=str(error))
-                reachable = False
-                await asyncio.sleep(_POLL_SECONDS)
+            for record in await self._outage.outlast(self._read):
+                for order in self._orders.read(record.value):
+                    await self._obey(order)
+            await self._reconciler.launch_due()
+            if self._reconciler.remembered >= _SYNC_AFTER_TASKS and self._phase is Phase.SERVING:
+                self._ask_for_assignments()
+
+    async def _read(self) -> list[Record]:
+        self._reader = self._reader or await self._log.reader(Topic.DECISIONS, self._position)
+        try:
+            records = await self._reader.read(_POLL_SECONDS)
+        except LogError:
+            await self._close_reader()
+            raise
+        self._position = self._reader.position
+        return records
+
+    async def _close_reader(self) -> None:
+        reader, self._reader = self._reader, None
+        if reader is not None:
+            await reader.close()
 
     async def _obey(self, order: Order) -> None:
         match self._phase, order:
             case Phase.JOINING, Answer(refusal=None):
                 self._phase = Phase.SYNCING
-            case Phase.JOINING, Answer(refusal):
-                self._phase = Phase.OUTSIDE
-                raise ExecutorError(f"the scheduler rejected the node {self._node.node}: {refusal}")
+            case Phase.JOINING, Answer(Reject() as refusal):
+                await self._give_up(refusal)
             case Phase.LEAVING, Answer():
                 raise _Left
             case Phase.SYNCING | Phase.SERVING, Assignments() as part:
                 await self._take(part)
             case Phase.SYNCING | Phase.SERVING, Absent(lease_expired):
                 await self._handle_absence(lease_expired)
+            case Phase.SYNCING | Phase.SERVING, Rival():
+                self._join()  # The answer tells whose the node is, and until then nothing is obeyed.
             case Phase.SERVING, Start(tasks):
                 self._reconciler.start(tasks)
             case Phase.SERVING, Stop(tasks, grace, why):
@@ -168,7 +179,20 @@ class Executor:
         if self._phase is Phase.SYNCING:
             logger.info("node joined", node=self._node.node, resources=self._node.resources, address=self._node.address)
             self._phase = Phase.SERVING
+            self._outage.outlasts_denials = True
             self.ready.set()
+
+    async def _give_up(self, refusal: Reject) -> NoReturn:
+        self._phase = Phase.OUTSIDE
+        if refusal.reason != Reason.NODE_TAKEN:
+            raise ExecutorError(f"the scheduler rejected the node {self._node.node}: {refusal.message}")
+        # If it has lost the node, its jobs run elsewhere. If it never had it, a copied ledger may list the other's.
+        if self.ready.is_set():
+            await self._reconciler.vacate()
+        raise NodeTaken(
+            f"the node {refusal.message}\nStop that one, or give this one another --node. "
+            f"If that one is gone, wait for its lease to lapse, or run `moorage node remove {self._node.node}`."
+        )
 
     async def _handle_absence(self, lease_expired: bool) -> None:
         self._phase = Phase.OUTSIDE
@@ -181,7 +205,8 @@ class Executor:
             self._join()
 
     def _announce(self) -> None:
-        self._send_and_expect_answer({"type": "node.set"} | self._node.model_dump(exclude_unset=True))
+        description = self._node.model_dump(exclude_unset=True)
+        self._send_and_expect_answer({"type": "node.set"} | description, self._orders.new_join_id())
         self._phase = Phase.JOINING
 
     def _join(self) -> None:
@@ -194,8 +219,7 @@ class Executor:
             self._outbox.send({"type": "node.sync_requested", "node": self._node.node})
             self._sync_asked = True
 
-    def _send_and_expect_answer(self, event: dict[str, Any]) -> None:
-        id = str(uuid.uuid4())
+    def _send_and_expect_answer(self, event: dict[str, Any], id: str) -> None:
         self._orders.expect_answer(id)
         self._outbox.send(event | {"id": id, "by": self._node.by})
 
@@ -225,7 +249,8 @@ class Executor:
             return
         was_heard = self._phase is not Phase.JOINING
         self._phase = Phase.LEAVING
-        self._send_and_expect_answer({"type": "node.removed", "node": self._node.node, "reason": LEASE_RELEASED})
+        removal = {"type": "node.removed", "node": self._node.node, "reason": LEASE_RELEASED}
+        self._send_and_expect_answer(removal | {"executor": self._node.executor}, str(uuid.uuid4()))
         await _until_first(self._outbox.emptied(), asyncio.wait([storing], timeout=_STORE_FAREWELL_SECONDS))
         if not self._outbox.is_empty:
             logger.warning("could not store the node's removal; its lease will lapse instead", node=self._node.node)

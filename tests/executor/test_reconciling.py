@@ -224,6 +224,16 @@ async def test_after_a_lapsed_lease_the_old_tasks_are_gone_before_the_node_joins
     assert len(joined.sent("node.set")) == 2
 
 
+async def test_after_word_of_a_rival_nothing_is_obeyed_until_the_node_proves_to_be_still_its_own(joined):
+    await joined.decide(admit(lasting := task(1, SLEEPS)))
+    pid = int(await joined.first_line_of(lasting))
+    await joined.decide({"type": "accept", "id": "join/n1/another/1"}, admit(task(2, ["true"])))
+    await joined.welcome(lasting)
+    await all_before_is_done(joined)
+    assert joined.tasks_in("tasks.started") == [1, 999]
+    assert is_alive(pid)
+
+
 async def test_a_removed_node_stops_its_tasks_and_stays_away(script):
     async with script.executor():
         await script.welcome(old := task(1, SLEEPS))

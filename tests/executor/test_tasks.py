@@ -83,7 +83,8 @@ async def test_a_failure_is_reported_with_its_exit_code_or_signal(joined):
         ({"env": {"A": None}}, 'run.env["A"] must be text', None),
         ({"workdir": "/no/such/folder"}, "run.workdir /no/such/folder is not a folder", None),
         ({"workdir": ["a"]}, "run.workdir must be text", None),
-        ({"secrets": {"TOKEN": "hub"}}, "run.secrets is not supported yet", None),
+        ({"secrets": {"TOKEN": "hub"}}, "needs an executor with --secrets-dir", None),
+        ({"secrets": ["hub"]}, "run.secrets must map", None),
     ],
 )
 async def test_a_task_that_cannot_run_fails_with_the_cause_and_the_next_one_runs(joined, run, cause, exit_code):

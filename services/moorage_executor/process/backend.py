@@ -11,10 +11,12 @@ from pathlib import Path
 import structlog
 
 from moorage_executor.backend import Ending, Launched, Observer, Size
-from moorage_executor.errors import ExecutorError
+from moorage_executor.errors import CannotRun
+from moorage_executor.origin import HASH_DIGITS
 from moorage_executor.process import groups, keeper_main
-from moorage_executor.process.folder import Folder
-from moorage_executor.process.invocation import CannotRun, Invocation, invocation_of
+from moorage_executor.process.account import Account
+from moorage_executor.process.folder import Folder, cannot_keep_state
+from moorage_executor.process.invocation import Invocation, Provisions, invocation_of
 from moorage_executor.process.keeper import Keeper, NotStarted, Started, take_launching_lock
 from moorage_executor.process.ledger import Entry, Leader, Ledger
 from moorage_executor.process.records import Exit, read_record
@@ -41,18 +43,22 @@ class ProcessBackend:
     _observer: Observer
     _size_files: SizeFiles
 
-    def __init__(self, node: str, state_dir: Path, gpus: Sequence[str], environment: Mapping[str, str]) -> None:
-        """`gpus` has what CUDA calls each of the node's devices. Tasks inherit `environment`."""
+    def __init__(self, node: str, state_dir: Path, provisions: Provisions, account: Account | None) -> None:
+        """Without an `account`, tasks run as this process does."""
         self._node = node
         self._state_dir = state_dir.resolve()
-        self._gpus = gpus
-        self._environment = environment
+        self._provisions = provisions
+        self._user = (account.uid, account.gid, account.groups) if account else None
         self._opened = ExitStack()
         self._terminations: dict[int, Termination] = {}
         self._watching: set[asyncio.Task[None]] = set()
 
+    def has_served(self, cluster: str) -> bool:
+        return any(self._state_dir.glob(str(Folder(Path(), f"{cluster}-{'?' * HASH_DIGITS}").ledger(self._node))))
+
     def open(self, origin: str, observer: Observer) -> list[Launched]:
-        self._folder, self._observer = Folder(self._state_dir, origin), observer
+        self._folder = Folder(self._state_dir, origin, self._user[1] if self._user else None)
+        self._observer = observer
         with ExitStack() as opened:
             try:
                 self._folder.create()
@@ -62,10 +68,8 @@ class ProcessBackend:
                 opened.callback(os.close, self._launching_lock)
                 self._sort_out_inheritance()
             except OSError as error:
-                raise ExecutorError(
-                    f"cannot keep state in {self._state_dir}: {error.strerror}; choose another folder with --state-dir"
-                ) from None
-            self._keeper = Keeper(self._launching_lock, self._environment)
+                raise cannot_keep_state(self._state_dir, error) from None
+            self._keeper = Keeper(self._launching_lock, self._provisions.environment)
             opened.callback(lambda: self._keeper.close())  # It may be another keeper by then.
             self._opened = opened.pop_all()
         logger.info("keeping the output of tasks", folder=str(self._folder.logs))
@@ -157,11 +161,11 @@ class ProcessBackend:
         log = self._log_of(record)
         size_file = self._size_files.provide(record, size.counts)
         self._folder.logs.mkdir(exist_ok=True)  # Deleting it is a fair way to be rid of old output.
-        invocation = invocation_of(task, self._environment, self._gpus, log, size_file)
+        invocation = invocation_of(task, self._provisions, log, size_file)
         if not self._keeper.is_alive:
-            self._keeper = Keeper(self._launching_lock, self._environment)
+            self._keeper = Keeper(self._launching_lock, self._provisions.environment)
         try:
-            return invocation, self._keeper.launch(task.id, invocation, self._record_of(record), log, None)
+            return invocation, self._keeper.launch(task.id, invocation, self._record_of(record), log, self._user)
         except ValueError:
             raise CannotRun("run holds text that the node's locale cannot encode", _NOT_EXECUTABLE) from None
 

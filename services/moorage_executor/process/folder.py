@@ -1,5 +1,6 @@
 """Where things are in the state folder.
 
+    identity                           tells this folder's executors from others
     ORIGIN/nodes/NODE.lock             held by the node's executor
     ORIGIN/nodes/NODE.jsonl            its ledger
     ORIGIN/nodes/NODE.launch           held while an executor's keeper may launch tasks
@@ -16,23 +17,42 @@ from pathlib import Path
 
 import platformdirs
 
+from moorage_executor.errors import ExecutorError
 
-def state_dir_or_default(given: Path | None) -> Path:
+_SYSTEM_STATE_DIR = Path("/var/lib/moorage")
+
+
+def state_dir_or_default(given: Path | None, for_another_user: bool = False) -> Path:
     if given is not None:
         return Path(os.path.expanduser(given))  # noqa: PTH111 - Like a shell, it leaves an unknown ~name as it is.
+    if for_another_user and not os.environ.get("XDG_STATE_HOME"):
+        return _SYSTEM_STATE_DIR  # Tasks could not reach their size files in root's home.
     return platformdirs.user_state_path("moorage", appauthor=False) / "executor"
 
 
+def create_state_dir(state_dir: Path, tasks_group: int | None) -> None:
+    """What tasks print may be private. A folder that exists keeps the mode that its owner gave it."""
+    state_dir.parent.mkdir(mode=0o700 if tasks_group is None else 0o711, parents=True, exist_ok=True)
+    if not state_dir.is_dir():
+        state_dir.mkdir(mode=0o700, exist_ok=True)
+        if tasks_group is not None:
+            os.chown(state_dir, -1, tasks_group)
+            state_dir.chmod(0o710)
+
+
+def cannot_keep_state(state_dir: Path, error: OSError) -> ExecutorError:
+    return ExecutorError(f"cannot keep state in {state_dir}: {error.strerror}; choose another folder with --state-dir")
+
+
 class Folder:
-    def __init__(self, state_dir: Path, origin: str) -> None:
+    def __init__(self, state_dir: Path, origin: str, tasks_group: int | None = None) -> None:
+        self._tasks_group = tasks_group
         self.state_dir = state_dir
         self.nodes = state_dir / origin / "nodes"
         self.logs = state_dir / origin / "logs"
 
     def create(self) -> None:
-        # What tasks print may be private. A folder that exists keeps the mode that its owner gave it.
-        self.state_dir.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.state_dir.mkdir(mode=0o700, exist_ok=True)
+        create_state_dir(self.state_dir, self._tasks_group)
         self.nodes.mkdir(parents=True, exist_ok=True)
         self.logs.mkdir(exist_ok=True)
 

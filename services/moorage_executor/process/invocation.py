@@ -5,18 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from moorage_executor.errors import CannotRun
+from moorage_executor.process.secrets import Secrets
 from moorage_schemas.decisions import Assignment
 from moorage_schemas.values import shown
 
 LOG_VARIABLE = "MOORAGE_TASK_LOG"  # No two tasks share its value, so it also marks a task's processes.
-
-
-class CannotRun(Exception):
-    """The task fails before it has a process."""
-
-    def __init__(self, message: str, exit_code: int | None = None) -> None:
-        super().__init__(message)
-        self.exit_code = exit_code
 
 
 class Invocation(NamedTuple):
@@ -25,17 +19,24 @@ class Invocation(NamedTuple):
     environment: dict[str, str]
 
 
-def invocation_of(
-    task: Assignment, inherited: Mapping[str, str], gpus: Sequence[str], log: Path, size_file: Path
-) -> Invocation:
-    """`gpus` has what CUDA calls each of the node's devices."""
-    if task.run.get("secrets"):
-        raise CannotRun("run.secrets is not supported yet; have the command read the secret from a file on the node")
+class Provisions(NamedTuple):
+    """What the node has for its tasks."""
+
+    environment: Mapping[str, str]
+    gpus: Sequence[str]  # what CUDA calls each of its devices
+    secrets: Secrets
+
+
+def invocation_of(task: Assignment, node: Provisions, log: Path, size_file: Path) -> Invocation:
     arguments = _arguments(task.run.get("command"))
     workdir = _workdir(task.run.get("workdir"))
-    environment = {**inherited, **({"PWD": workdir} if workdir else {}), **_variables(task.run.get("env"))}
+    environment = {**node.environment, **({"PWD": workdir} if workdir else {})}
+    for name, value in _by_variable(task.run.get("env"), "run.env").items():
+        environment[name] = _text(value, f"run.env[{shown(name)}]")
+    for name, secret in _by_variable(task.run.get("secrets"), "run.secrets").items():
+        environment[name] = node.secrets.read(secret)
     files = {LOG_VARIABLE: str(log), "MOORAGE_SIZE_FILE": str(size_file)}
-    return Invocation(arguments, workdir, environment | _task_variables(task, gpus) | files)
+    return Invocation(arguments, workdir, environment | _task_variables(task, node.gpus) | files)
 
 
 def _task_variables(task: Assignment, gpus: Sequence[str]) -> dict[str, str]:
@@ -75,14 +76,14 @@ def _arguments(command: object) -> list[str]:
     return [_text(word, f"run.command[{place}]") for place, word in enumerate(command)]
 
 
-def _variables(env: object) -> dict[str, str]:
-    if env is None:
+def _by_variable(given: object, place: str) -> dict[str, object]:
+    if given is None:
         return {}
-    if not isinstance(env, dict):
-        raise CannotRun(f"run.env must map names to values, not be {shown(env)}")
-    if bad := [name for name in env if not name or "=" in name or "\0" in name]:
-        raise CannotRun(f"run.env: {shown(bad[0])} cannot name a variable")
-    return {name: _text(value, f"run.env[{shown(name)}]") for name, value in env.items()}
+    if not isinstance(given, dict):
+        raise CannotRun(f"{place} must map the names of variables to text")
+    if bad := [name for name in given if not name or "=" in name or "\0" in name]:
+        raise CannotRun(f"{place}: {shown(bad[0])} cannot name a variable")
+    return given
 
 
 def _workdir(workdir: object) -> str | None:

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from moorage_executor.errors import BadNode
 from moorage_executor.process import machine
+from moorage_executor.process.account import Account, account_for
 from moorage_executor.process.backend import ProcessBackend
-from moorage_executor.process.folder import state_dir_or_default
+from moorage_executor.process.boundary import check_boundary
+from moorage_executor.process.credentials import credential_files, without_credentials
+from moorage_executor.process.folder import cannot_keep_state, create_state_dir, state_dir_or_default
+from moorage_executor.process.identity import identity_in
+from moorage_executor.process.invocation import Provisions
+from moorage_executor.process.secrets import Secrets
 from moorage_executor.service import Executor
 from moorage_log.interface import Log
 from moorage_schemas import limits
@@ -28,10 +34,14 @@ class NodeOptions:
     address: str | None = None
     state_dir: Path | None = None
     lease: float = 30
+    user: str | None = None
+    allow_root: bool = False
+    secrets_dir: Path | None = None
 
 
 def process_executor(log: Log, options: NodeOptions) -> Executor:
-    state_dir = state_dir_or_default(options.state_dir).resolve()
+    account = account_for(options.user, options.allow_root, log.address)
+    state_dir = state_dir_or_default(options.state_dir, account is not None).resolve()
     node = _validated(
         {
             "node": machine.node_name() if options.name is None else options.name,
@@ -46,10 +56,29 @@ def process_executor(log: Log, options: NodeOptions) -> Executor:
     declared = node.resources.get("gpu")
     gpus = machine.find_gpus(None if declared is None else int(declared))
     resources = {name: amount for name, amount in (node.resources | {"gpu": len(gpus)}).items() if amount}
+    credentials = credential_files(os.environ)
+    provisions = Provisions(_environment(log, account), gpus, _secrets(options.secrets_dir, credentials))
+    try:
+        create_state_dir(state_dir, account.gid if account else None)
+        if account:
+            check_boundary(account, state_dir, credentials)
+        identity = identity_in(state_dir)
+    except OSError as error:
+        raise cannot_keep_state(state_dir, error) from None
+    backend = ProcessBackend(node.node, state_dir, provisions, account)
+    return Executor(log, node.model_copy(update={"resources": resources, "executor": identity}), backend)
+
+
+def _environment(log: Log, account: Account | None) -> dict[str, str]:
     # A task that submits jobs reaches its own cluster, however the executor was told of it.
-    environment = {**os.environ, "MOORAGE_LOG": log.address, "MOORAGE_CLUSTER": log.cluster}
-    backend = ProcessBackend(node.node, state_dir, gpus, environment)
-    return Executor(log, node.model_copy(update={"resources": resources}), backend)
+    cluster = {"MOORAGE_LOG": log.address, "MOORAGE_CLUSTER": log.cluster}
+    return without_credentials(os.environ) | cluster | (account.variables if account else {})
+
+
+def _secrets(folder: Path | None, credentials: Mapping[str, Path]) -> Secrets:
+    if folder is not None and not folder.is_dir():
+        raise BadNode(f"--secrets-dir: {folder} is not a folder")
+    return Secrets(folder, list(credentials.values()))
 
 
 def _validated(fields: dict[str, object]) -> NodeSet:

@@ -34,6 +34,22 @@ AddressOption = Annotated[
     typer.Option("--address", metavar="HOST", help="Where other nodes reach this one. Default: as the brokers do."),
 ]
 LeaseOption = Annotated[float, duration_option("--lease", "The node counts as lost after this long in silence.")]
+UserOption = Annotated[
+    str | None, typer.Option("--user", metavar="NAME", help="Run tasks as this user. Only root may give another.")
+]
+AllowRootOption = Annotated[
+    bool,
+    typer.Option("--allow-root", envvar="MOORAGE_ALLOW_ROOT", help="On Kafka, let tasks run as root without --user."),
+]
+SecretsDirOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--secrets-dir",
+        envvar="MOORAGE_SECRETS_DIR",
+        metavar="FOLDER",
+        help="Has a file for each secret that run.secrets may name. Every submitter can read them all.",
+    ),
+]
 
 executor = typer.Typer(help="Run an executor, which carries out the decisions for its nodes.", no_args_is_help=True)
 
@@ -46,6 +62,9 @@ def up(
     address: AddressOption = None,
     state_dir: StateDirOption = None,
     lease: LeaseOption = _DEFAULT_LEASE,
+    user: UserOption = None,
+    allow_root: AllowRootOption = False,
+    secrets_dir: SecretsDirOption = None,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
@@ -54,7 +73,8 @@ def up(
 
     from moorage.cli.serving import serve_both
 
-    asyncio.run(serve_both(log, cluster, _node_options(node, resources, label, taint, address, state_dir, lease)))
+    options = _node_options(node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir)
+    asyncio.run(serve_both(log, cluster, options))
 
 
 def scheduler(log: LogOption = None, cluster: ClusterOption = DEFAULT_CLUSTER) -> None:
@@ -75,18 +95,23 @@ def process(
     address: AddressOption = None,
     state_dir: StateDirOption = None,
     lease: LeaseOption = _DEFAULT_LEASE,
+    user: UserOption = None,
+    allow_root: AllowRootOption = False,
+    secrets_dir: SecretsDirOption = None,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """Run tasks as processes of this machine, until Ctrl-C.
 
-    It runs whatever is submitted to the cluster, as the user who started it.
+    It runs whatever is submitted to the cluster, as --user or else as the user who started it.
+    SIGQUIT ends it alone, and the next executor adopts its tasks.
     """
     import asyncio
 
     from moorage.cli.serving import serve_executor
 
-    asyncio.run(serve_executor(log, cluster, _node_options(node, resources, label, taint, address, state_dir, lease)))
+    options = _node_options(node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir)
+    asyncio.run(serve_executor(log, cluster, options))
 
 
 def _node_options(
@@ -97,6 +122,9 @@ def _node_options(
     address: str | None,
     state_dir: Path | None,
     lease: float,
+    user: str | None,
+    allow_root: bool,
+    secrets_dir: Path | None,
 ) -> "NodeOptions":
     from moorage_executor.process.node import NodeOptions
 
@@ -108,4 +136,7 @@ def _node_options(
         address=address,
         state_dir=state_dir,
         lease=lease,
+        user=user,
+        allow_root=allow_root,
+        secrets_dir=secrets_dir,
     )

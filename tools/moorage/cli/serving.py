@@ -67,7 +67,7 @@ async def _run_together(executor: Executor, log: Log, signals: Signals) -> None:
 
     executor_has_left = asyncio.Event()
     scheduling = asyncio.create_task(run_scheduler(log, executor_has_left, None))
-    scheduling.add_done_callback(lambda _: signals.stop.set())
+    scheduling.add_done_callback(lambda _: executor.detach())  # A scheduler's failure is no reason to stop tasks.
     greeting = asyncio.create_task(_greet(executor, log))
     try:
         await executor.run(signals.stop, signals.hurry)
