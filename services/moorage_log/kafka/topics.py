@@ -58,7 +58,7 @@ class Topics:
                 await self._create([wanted[name] for name in sorted(missing)])
                 raise errors.UnknownTopicOrPartitionError  # Brokers learn of a new topic a little later: look again.
 
-        await self._brokers.retrying(f"create {', '.join(wanted)}", attempt)
+        await self._brokers.retrying(f"find or create {', '.join(wanted)}", attempt)
 
     async def prepare(self) -> None:
         """Nothing is created or changed if any topic is refused."""
