@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from moorage_engine.facts import FACTS
-from moorage_journal.chain import Chain, JournalError
+from moorage_journal.chain import Chain, JournalError, sealed
 from moorage_journal.codec import decode, encode
 from moorage_journal.exports import records_in_file
 from moorage_journal.history import History
@@ -95,6 +95,12 @@ def test_a_missing_step_is_named():
 def test_a_newer_format_is_refused_as_such():
     with pytest.raises(JournalError, match="has format 2, and this release reads format 1"):
         history_of([RECORDS[0].replace(b'"format":1', b'"format":2')])
+
+
+def test_a_field_of_a_record_from_a_newer_release_is_never_passed_over():
+    record, _ = sealed("0" * 64, b'{"format":1,"step":1,"time":0,"rules":1,"offsets":{},"undo":true,"facts":[]')
+    with pytest.raises(JournalError, match="this release does not know its field 'undo'"):
+        history_of([record])
 
 
 @pytest.mark.parametrize(
