@@ -16,7 +16,7 @@ LOG_VARIABLE = "MOORAGE_TASK_LOG"  # No two tasks share its value, so it also ma
 class Invocation(NamedTuple):
     arguments: list[str]
     workdir: str | None
-    environment: dict[str, str]
+    variables: dict[str, str]  # to lay over the node's environment
 
 
 class Provisions(NamedTuple):
@@ -30,13 +30,13 @@ class Provisions(NamedTuple):
 def invocation_of(task: Assignment, node: Provisions, log: Path, size_file: Path) -> Invocation:
     arguments = _arguments(task.run.get("command"))
     workdir = _workdir(task.run.get("workdir"))
-    environment = {**node.environment, **({"PWD": workdir} if workdir else {})}
+    variables = {"PWD": workdir} if workdir else {}
     for name, value in _by_variable(task.run.get("env"), "run.env").items():
-        environment[name] = _text(value, f"run.env[{shown(name)}]")
+        variables[name] = _text(value, f"run.env[{shown(name)}]")
     for name, secret in _by_variable(task.run.get("secrets"), "run.secrets").items():
-        environment[name] = node.secrets.read(secret)
+        variables[name] = node.secrets.read(secret)
     files = {LOG_VARIABLE: str(log), "MOORAGE_SIZE_FILE": str(size_file)}
-    return Invocation(arguments, workdir, environment | _task_variables(task, node.gpus) | files)
+    return Invocation(arguments, workdir, variables | _task_variables(task, node.gpus) | files)
 
 
 def _task_variables(task: Assignment, gpus: Sequence[str]) -> dict[str, str]:

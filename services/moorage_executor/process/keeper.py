@@ -39,6 +39,7 @@ class NotStarted(NamedTuple):
 
 class Keeper:
     def __init__(self, lock: int, environment: Mapping[str, str]) -> None:
+        """Its tasks inherit `environment`."""
         self._socket, theirs = socket.socketpair()
         with theirs:
             # In a session of its own and with none of our streams, nothing that ends us or waits for us involves it.
@@ -54,7 +55,8 @@ class Keeper:
         self._socket.setblocking(False)
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._socket, self._receive)
-        self._unsent, self._received = bytearray(), bytearray()
+        self._unsent = bytearray(keeper_main.framed((keeper_main.INHERIT, _encoded(environment))))
+        self._received = bytearray()
         self._launches: dict[int, asyncio.Future[Started | NotStarted | None]] = {}
         self._exits: dict[int, asyncio.Future[Exit | None]] = {}
         self.is_alive = True
@@ -65,8 +67,8 @@ class Keeper:
         """None if the keeper has died. Raises `ValueError` for text that the node's locale cannot encode."""
         arguments = [os.fsencode(word) for word in invocation.arguments]
         workdir = None if invocation.workdir is None else os.fsencode(invocation.workdir)
-        environment = {os.fsencode(name): os.fsencode(value) for name, value in invocation.environment.items()}
-        self._unsent += keeper_main.framed((task, bytes(record), bytes(log), arguments, workdir, environment, user))
+        details = task, bytes(record), bytes(log), arguments, workdir, _encoded(invocation.variables), user
+        self._unsent += keeper_main.framed((keeper_main.LAUNCH, *details))
         self._launches[task] = self._loop.create_future()
         self._send()
         return self._launches[task]
@@ -129,6 +131,12 @@ class Keeper:
         self._loop.remove_reader(self._socket)
         self._loop.remove_writer(self._socket)
         self._socket.close()
+
+
+def _encoded(variables: Mapping[str, str]) -> dict[bytes, bytes]:
+    """As `os.fsencode` would, but faster."""
+    codec = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+    return {name.encode(*codec): value.encode(*codec) for name, value in variables.items()}
 
 
 def take_launching_lock(path: Path) -> int:

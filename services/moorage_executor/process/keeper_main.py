@@ -22,6 +22,7 @@ from typing import Any
 
 HEADER_BYTES = 4
 
+INHERIT, LAUNCH = "inherit", "launch"
 STARTED, EXITED = "started", "exited"
 BAD_FOLDER, BAD_WORKDIR, BAD_COMMAND = "bad folder", "bad workdir", "bad command"
 
@@ -64,6 +65,7 @@ class _Keeper:
     def __init__(self, launching_lock: int) -> None:
         self._launching_lock = launching_lock
         self._tasks: dict[int, tuple[int, bytes]] = {}  # by pid: the id and the record
+        self._inherited: dict[bytes, bytes] = {}  # Python may have added to its own environment.
         self._requests = bytearray()
         self._has_executor = True
         self._signals, wakeup = os.pipe()
@@ -86,10 +88,16 @@ class _Keeper:
             if ready.get(_EXECUTOR, 0) & ~select.POLLIN:
                 self._lose_executor()
             elif request:
-                self._answer(*self._launch(*request))
+                self._obey(*request)
             elif _EXECUTOR in ready:
                 self._receive()
             request = unframed(self._requests)
+
+    def _obey(self, kind: str, *details: Any) -> None:
+        if kind == INHERIT:
+            (self._inherited,) = details
+        else:
+            self._answer(*self._launch(*details))
 
     def _receive(self) -> None:
         with suppress(OSError):
@@ -112,7 +120,7 @@ class _Keeper:
         log: bytes,
         arguments: list[bytes],
         workdir: bytes | None,
-        environment: dict[bytes, bytes],
+        variables: dict[bytes, bytes],
         user: User | None,
     ) -> tuple[Any, ...]:
         fault = BAD_FOLDER
@@ -127,7 +135,7 @@ class _Keeper:
                 if user and workdir:
                     _try_to_enter(workdir, user)
                 fault = BAD_COMMAND
-                pid = _start(arguments, workdir, environment, user, output.fileno())
+                pid = _start(arguments, workdir, self._inherited | variables, user, output.fileno())
         except OSError as error:
             with suppress(OSError):
                 os.unlink(record)
