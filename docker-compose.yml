@@ -16,6 +16,7 @@ x-moorage: &moorage
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+# The image runs as the user moorage. With `user: root`, an executor also needs --user or --allow-root.
 x-executor: &executor
   <<: *moorage
   stop_grace_period: 40s # Longer than a task's default grace.
@@ -58,7 +59,7 @@ services:
     <<: *executor
     command: [moorage, executor, process, --node, node-1, --address, node-1, --resources, "cpu=2,memory=2Gi"]
     volumes:
-      - node-1:/home/moorage
+      - node-1:/home/moorage # Has the state folder, by which a new container takes the node over at once.
 
   node-2:
     <<: *executor
