@@ -37,6 +37,18 @@ def test_the_broker_starts_once_on_loopback_and_stops(local_kafka, tmp_path, clu
     assert local_kafka("stop", "--dir", folder).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--brokers", 1], "was made with --brokers 3"), (["--broker", 4], "no broker 4"), (["--broker", 1], "alone")],
+)
+def test_a_start_that_does_not_suit_a_folder_of_three_is_refused(tmp_path, options, cause):
+    """`tests/chaos/` runs the three, and kills and restarts one."""
+    (tmp_path / "broker-1").mkdir()
+    refused = launch("start", "--dir", tmp_path, *options)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert cause in refused.stderr
+
+
 def test_stop_spares_a_process_that_has_the_brokers_old_id(tmp_path):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
         (tmp_path / "broker.pid").write_text(str(bystander.pid))

@@ -62,6 +62,7 @@ async def test_a_topic_with_two_partitions_is_refused(log, outsider, cluster):
     outsider.create(f"{cluster}.quotas", partitions=2)
     with pytest.raises(Unsafe, match=f"{cluster}.quotas has 2 partitions"):
         await log.prepare()
+    assert outsider.topics(cluster) == {f"{cluster}.quotas"}
 
 
 async def test_a_journal_with_the_brokers_default_retention_is_refused(log, outsider, cluster):

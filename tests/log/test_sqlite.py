@@ -1,6 +1,7 @@
 """What only a file can get wrong."""
 
 import asyncio
+import os
 import shutil
 import sqlite3
 import stat
@@ -16,6 +17,7 @@ from moorage_log.sqlite import file as sqlite_file
 from moorage_log.sqlite import log as sqlite_log
 from moorage_schemas.topics import Topic
 from tests.log.reading import read_all, values
+from tests.running import Site
 from tests.waiting import wait_until
 
 GOLDEN = Path(__file__).with_name("format-1.sqlite")
@@ -132,6 +134,49 @@ async def test_a_file_that_is_no_usable_log_is_refused_and_left_unchanged(opened
             await call()
     await log.close()
     assert path.read_bytes() == before
+
+
+async def test_damage_far_from_the_end_is_found_before_a_scheduler_writes(opened, path):
+    log = opened(path)
+    await log.append([JOB._replace(value=b"x" * 1000)] * 200)
+    await log.close()
+    with path.open("r+b") as file:
+        file.seek(20 * 4096)
+        file.write(b"\xff" * 4096)
+    before, log = path.read_bytes(), opened(path)
+    assert await log.end(Topic.JOBS) == 200
+    with pytest.raises(Unsafe, match=f"{path} is damaged .*replay import"):
+        await log.prepare()
+    await log.close()
+    assert path.read_bytes() == before
+
+
+async def test_a_full_disk_stores_nothing_of_a_commit_and_loses_nothing(opened, path):
+    log = opened(path)
+    writer = await log.writer()
+    await writer.commit([Outgoing(Topic.JOURNAL, None, b"1")])
+    step = [Outgoing(Topic.JOURNAL, None, b"2"), Outgoing(Topic.DECISIONS, None, b"x" * 100_000)]
+    # SQLite meets this limit as it meets the end of a disk.
+    await log._writes.read(lambda db: db.execute("PRAGMA max_page_count = 10").fetchall())
+    with pytest.raises(LogError, match=f"the disk of the log {path} is full"):
+        await writer.commit(step)
+    assert (await values(log, Topic.JOURNAL), await values(log, Topic.DECISIONS)) == ([b"1"], [])
+    await log._writes.read(lambda db: db.execute("PRAGMA max_page_count = 1000").fetchall())
+    await (await log.writer()).commit(step)
+    assert await values(log, Topic.JOURNAL) == [b"1", b"2"]
+
+
+def test_nothing_that_a_cluster_puts_beside_the_file_is_open_to_others(tmp_path):
+    folder, mask = tmp_path / "new", os.umask(0)
+    try:
+        with Site(tmp_path, str(folder / "log.sqlite"), "moorage") as site:
+            site.scheduler().expect("leading")
+            wait_until(lambda: list(folder.glob("*-bells/moorage.*")), "the scheduler to wait for events")
+            modes = {each.name: stat.S_IMODE(each.stat().st_mode) for each in (folder, *folder.iterdir())}
+    finally:
+        os.umask(mask)
+    files = {f"log.sqlite{end}": 0o600 for end in ("", "-wal", "-shm", "-moorage.lock")}
+    assert modes == files | {"new": 0o700, "log.sqlite-bells": 0o700}
 
 
 async def test_a_path_that_cannot_be_a_file_is_refused(opened, tmp_path):
