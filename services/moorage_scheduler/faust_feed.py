@@ -193,7 +193,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             enable_auto_commit=False,
             fetch_max_wait_ms=100,  # A seek waits for the fetch in flight.
             max_poll_interval_ms=2**31 - 1,  # A scheduler that waits its turn does not poll.
-            heartbeat_interval_ms=500,
+            heartbeat_interval_ms=100,  # A standby hears of its turn only with a heartbeat.
             session_timeout_ms=int(SESSION_SECONDS * 1000),
             rebalance_timeout_ms=int(SESSION_SECONDS * 1000),
             request_timeout_ms=int(self.app.conf.broker_request_timeout * 1000),
@@ -228,6 +228,11 @@ class _Consumer(driver.Consumer):
     async def seek_to_committed(self) -> Mapping[TP, int]:
         """The journal has the offsets, and the cutter seeks to them. Any that the group has are not ours."""
         return {}
+
+    async def _wait_next_records(self, timeout: float) -> Any:
+        """A member without partitions would sleep for a second at a time, and so into its turn."""
+        await self.app.feed.wants_chunk.wait()
+        return await super()._wait_next_records(timeout)
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
         """A whole step travels as one message, because Faust takes 230 µs for each."""
