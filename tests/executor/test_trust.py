@@ -3,6 +3,8 @@
 import os
 import pwd
 import shutil
+import socket
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from moorage_executor.process.account import Account, account_for
 from moorage_executor.process.boundary import check_boundary
 from moorage_executor.process.node import NodeOptions, process_executor
 from tests.executor.scripted import admit, task
+from tests.running import Site
 
 KAFKA = "kafka://127.0.0.1:9092"  # never connected to
 # Only root can change its user. Any other user can give its own name.
@@ -140,6 +143,20 @@ def test_on_kafka_root_needs_a_user_or_the_override(monkeypatch):
     assert account_for(None, False, KAFKA) is None
     with pytest.raises(BadNode, match="only root can"):
         account_for("nobody", False, KAFKA)
+
+
+def test_the_commands_refuse_root_before_they_connect_or_write(tmp_path):
+    as_root = "import os; os.geteuid = lambda: 0; from moorage.cli import main; main()"
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        with Site(
+            tmp_path, f"kafka://127.0.0.1:{unserved.getsockname()[1]}", "c", [sys.executable, "-c", as_root]
+        ) as site:
+            del site.environment["MOORAGE_ALLOW_ROOT"]
+            for command in ["up"], ["executor", "process"]:
+                assert "--allow-root" in site.run(*command, status=2).stderr
+            assert list(tmp_path.iterdir()) == []
+            assert "no broker answers" in site.run("executor", "process", "--allow-root", status=3).stderr
 
 
 @pytest.mark.parametrize(
