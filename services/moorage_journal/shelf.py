@@ -13,7 +13,7 @@ import orjson
 
 from moorage_journal.chain import FIRST_HASH, seal_of, sealed
 from moorage_journal.ranges import last_record, read_topic
-from moorage_log.interface import Log, Outgoing
+from moorage_log.interface import Log, Outgoing, Unsafe
 from moorage_schemas.topics import Topic
 
 Commit = Callable[[Sequence[Outgoing]], Awaitable[None]]
@@ -56,6 +56,13 @@ class Shelf:
     def whole(self) -> list[Entry]:
         """The oldest first. They were stored to their end, but may have been damaged since."""
         return [entry for entry in self._entries if entry.whole]
+
+    def expect_no_import(self) -> None:
+        if self.importing:
+            raise Unsafe(
+                f"an import into the cluster {self._log.cluster} at {self._log.address} has not ended; "
+                "wait for it, or run the same `moorage replay import` again"
+            )
 
     async def parts_of(self, entry: Entry) -> list[bytes]:
         parts = []

@@ -9,10 +9,14 @@ from moorage_journal.history import History
 from moorage_journal.ranges import Progress, position_after, read_topic
 from moorage_journal.shelf import Entry, Shelf
 from moorage_journal.snapshots import BadSnapshot, restore_in_turns, unpack
-from moorage_log.interface import Log, LogError, Unreachable
+from moorage_log.interface import Log, LogError, Unreachable, Unsafe
 from moorage_schemas.topics import Topic
 
 PassedOver = Callable[[str], None]  # is told of each snapshot that cannot be used
+
+
+def _ignore(_: str) -> None:
+    """A snapshot that is passed over costs only time."""
 
 
 async def records_in_log(
@@ -24,22 +28,31 @@ async def records_in_log(
             yield record.value
 
 
-async def contents_of_log(log: Log, progress: Progress | None = None) -> AsyncGenerator[bytes | list[bytes], None]:
+async def contents_of_log(
+    log: Log, progress: Progress | None = None, passed_over: PassedOver = _ignore
+) -> AsyncGenerator[bytes | list[bytes], None]:
     """The journal's records, and after its step the parts of each snapshot."""
-    shelf = await Shelf.read(log)
+    shelf = await _shelf_of(log, passed_over)
     to_come = shelf.whole
+
+    async def parts_of(entry: Entry) -> list[bytes]:
+        try:
+            return await shelf.parts_of(entry)
+        except Unsafe:
+            return []
+
     async with aclosing(records_in_log(log, progress)) as records:
         async for record in records:
             while to_come and to_come[0].step < (step_of(record) or 0):
-                yield await shelf.parts_of(to_come.pop(0))
+                yield await parts_of(to_come.pop(0))
             yield record
     for entry in to_come:
-        yield await shelf.parts_of(entry)
+        yield await parts_of(entry)
 
 
-async def history_of(log: Log, progress: Progress | None = None, passed_over: PassedOver | None = None) -> History:
+async def history_of(log: Log, progress: Progress | None = None, passed_over: PassedOver = _ignore) -> History:
     """From the newest good snapshot and the rest of the journal. `catch_up` reads on later."""
-    history = await _from_a_snapshot(log, passed_over or (lambda _: None)) or History()
+    history = await _from_a_snapshot(log, passed_over) or History()
     await catch_up(log, history, progress)
     return history
 
@@ -53,7 +66,8 @@ async def catch_up(log: Log, history: History, progress: Progress | None = None)
             await asyncio.sleep(0)  # An executor may share this loop, and has heartbeats to send.
 
 
-async def _from_a_snapshot(log: Log, passed_over: PassedOver) -> History | None:
+async def _shelf_of(log: Log, passed_over: PassedOver) -> Shelf:
+    """The journal must stay within reach when only its snapshots are not."""
     try:
         shelf = await Shelf.read(log)
     except Unreachable:
@@ -61,7 +75,13 @@ async def _from_a_snapshot(log: Log, passed_over: PassedOver) -> History | None:
     except LogError as error:
         await log.end(Topic.JOURNAL)  # If the fault is the whole log's, it is to be raised, and said only once.
         passed_over(f"the snapshots cannot be read: {error}")
-        return None
+        return Shelf(log, [])
+    shelf.expect_no_import()
+    return shelf
+
+
+async def _from_a_snapshot(log: Log, passed_over: PassedOver) -> History | None:
+    shelf = await _shelf_of(log, passed_over)
     for entry in reversed(shelf.whole):
         try:
             return await _restore(log, shelf, entry)

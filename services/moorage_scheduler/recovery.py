@@ -16,7 +16,6 @@ logger = structlog.get_logger()
 
 async def load_history(log: Log) -> History:
     """From the newest good snapshot and the rest of the journal. A standby reads on from its `position`."""
-    await _refuse_half_an_import(log)
     return await history_of(log, passed_over=lambda cause: logger.warning("snapshot not used", cause=cause))
 
 
@@ -28,7 +27,7 @@ async def read_history(log: Log, history: History | None = None) -> History:
     if history is None:
         history = await load_history(log)
     else:
-        await _refuse_half_an_import(log)
+        (await Shelf.read(log)).expect_no_import()
         await catch_up(log, history)
     if history.step == 0:
         async with aclosing(records_in_log(log, topic=Topic.DECISIONS)) as decisions:
@@ -39,14 +38,6 @@ async def read_history(log: Log, history: History | None = None) -> History:
                     "restore the journal, or choose another --cluster"
                 )
     return history
-
-
-async def _refuse_half_an_import(log: Log) -> None:
-    if (await Shelf.read(log)).importing:
-        raise Unsafe(
-            f"an import into the cluster {log.cluster} at {log.address} has not ended; "
-            "wait for it, or run the same `moorage replay import` again"
-        )
 
 
 async def input_offsets(log: Log, journaled: Mapping[Topic, int]) -> dict[Topic, int]:

@@ -13,6 +13,7 @@ from moorage_journal.exports import contents_of_file, decisions_in_file, records
 from moorage_journal.history import History
 from moorage_journal.importing import checked_head, import_file
 from moorage_journal.ranges import read_topic
+from moorage_journal.shelf import Shelf
 from moorage_journal.snapshots import pack
 from moorage_journal.sources import contents_of_log
 from moorage_log.interface import Outgoing, Unreachable, Unsafe
@@ -78,7 +79,7 @@ async def test_an_import_that_is_cut_short_stops_schedulers_until_it_is_run_agai
     for _ in range(3):
         with pytest.raises(Unreachable):
             await import_into(log)
-        for start in (load_history(log), read_history(log, History())):
+        for start in (load_history(log), read_history(log, History()), anext(contents_of_log(log))):
             with pytest.raises(Unsafe, match="has not ended"):
                 await start
         with pytest.raises(Unsafe, match="holds a part of another export"):
@@ -129,6 +130,22 @@ async def test_an_export_carries_the_good_snapshots_and_commands_start_from_them
     backup.write_bytes(backup.read_bytes().replace(JOURNAL[5], b"lost"))
     for source in ([], ["--journal", backup]):
         assert {row["job"] for row in embedded.json("jobs", "--json", *source)} == {f"j{n}" for n in range(2, 13)}
+
+
+async def test_a_file_that_is_damaged_only_in_a_snapshot_can_be_exported(embedded, opened):
+    log, journal = opened(embedded.log, embedded.cluster), journal_of(3)
+    await store(log, journal)
+    await (await Shelf.read(log)).store(3, [b"#" * 50_000], (await log.writer()).commit)
+    await log.close()
+    ((size,),) = query(embedded.log, "PRAGMA page_size")
+    file = bytearray(log.path.read_bytes())
+    page = next(start for start in range(0, len(file), size) if file[start + 4 : start + size] == b"#" * (size - 4))
+    file[page : page + 4] = b"\xff" * 4  # the number of the record's next page
+    log.path.write_bytes(file)
+    with pytest.raises(Unsafe, match="is damaged"):
+        await Shelf.read(log)
+    assert "the snapshots cannot be read" in embedded.run("replay", "export", "backup").stderr
+    assert (embedded.folder / "backup").read_bytes().splitlines() == journal
 
 
 def test_a_sound_snapshot_that_differs_from_the_journal_fails_verification():

@@ -63,7 +63,7 @@ def read_journal(
         return take_snapshot is None or take_snapshot(content) is not False
 
     async def from_log(source: "Log") -> None:
-        contents = contents_of_log(source, show) if take_snapshot else records_in_log(source, show)
+        contents = contents_of_log(source, show, warn) if take_snapshot else records_in_log(source, show)
         async with aclosing(contents):
             async for content in contents:
                 if not goes_on(content):
