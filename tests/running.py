@@ -4,10 +4,11 @@ import asyncio
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -160,6 +161,21 @@ class Site:
         """It has joined, so a scheduler must be running."""
         arguments = "executor", "process", "--node", node, "--resources", "cpu=8", *options
         return self.start(*arguments, env=env).expect("node joined")
+
+    def freeze(self, background):
+        """Never in the middle of a write to an embedded log, whose lock would hold up every other process."""
+        process = psutil.Process(background.process.pid)
+
+        def is_frozen():
+            with suppress(psutil.NoSuchProcess):  # a thread that has just ended
+                return {psutil.Process(thread.id).status() for thread in process.threads()} == {psutil.STATUS_STOPPED}
+
+        with ExitStack() as held:
+            if not self.log.startswith("kafka://"):
+                db = held.enter_context(closing(sqlite3.connect(self.log, DEADLINE, isolation_level=None)))
+                db.execute("BEGIN IMMEDIATE")
+            process.suspend()
+            wait_until(is_frozen, "the process to freeze", DEADLINE)
 
     def append(self, event):
         """Store an event as it is, without the id that the client would add."""

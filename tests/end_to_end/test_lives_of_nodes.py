@@ -105,7 +105,7 @@ def test_a_node_whose_lease_lapsed_stops_its_old_tasks_and_returns(site):
     site.scheduler()
     executor = site.executor("n1", "--lease", "2s")
     job, pids = start_job(site)
-    executor.send_signal(signal.SIGSTOP)
+    site.freeze(executor)
     assert site.await_decision(job.job, "stop").reason == "node_lost"
     executor.send_signal(signal.SIGCONT)
     assert site.finish_of(job).outcome == "succeeded"

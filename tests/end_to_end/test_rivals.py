@@ -48,7 +48,7 @@ def test_an_executor_that_wakes_to_find_its_node_taken_stops_its_old_tasks_and_r
     embedded.scheduler()
     first = embedded.executor("n1", "--lease", "2s")
     job, old = start_job(embedded)
-    first.send_signal(signal.SIGSTOP)
+    embedded.freeze(first)
     embedded.await_decision(job.job, "stop")
     embedded.executor("n1", "--state-dir", embedded.folder / "second")
     embedded.await_decision(job.job, "admit", 2)
