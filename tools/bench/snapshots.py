@@ -1,6 +1,6 @@
 """What a snapshot costs a cluster with many live jobs, and what it saves a restart.
 
-usage: python tools/bench/snapshots.py [--log kafka://host:port] [--jobs N] [--ids N] [--rounds N]
+usage: python -m tools.bench.snapshots [--log kafka://host:port] [--jobs N] [--ids N] [--rounds N]
 
 The scheduler runs as a real process. Submissions are sent one at a time, and the time to each answer is counted apart
 while a snapshot is under way, from its step until its last part is stored.
@@ -18,14 +18,14 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from take_over import Event, Scheduler, ask, fill, spread, submissions
-
 from moorage_journal.history import History
 from moorage_journal.sources import catch_up, history_of
 from moorage_log.address import open_log
 from moorage_log.interface import Log, Reader
 from moorage_scheduler.forking import Fork
 from moorage_schemas.topics import Topic
+
+from .take_over import Event, Scheduler, ask, fill, spread, submissions
 
 Span = tuple[float, float]
 
