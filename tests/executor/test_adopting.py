@@ -11,7 +11,7 @@ import pytest
 
 from moorage_executor.backend import Launched
 from moorage_executor.process.groups import leader_of
-from moorage_executor.process.keeper_main import boot_id
+from moorage_executor.process.keeper_main import boot_id, uptime
 from moorage_executor.process.ledger import Ledger
 from moorage_executor.process.sessions import Sessions
 from tests.executor.scripted import admit, all_before_is_done, eventually, stop, task
@@ -143,7 +143,7 @@ async def test_tasks_outlive_their_keeper_and_later_ones_get_a_new_one(joined, t
 
 
 def test_a_strangers_session_with_a_tasks_old_id_is_not_the_tasks_even_without_its_leader(tmp_path):
-    ended_at = time.monotonic() - 60
+    ended_at = uptime() - 60
     program = "import os, time\nif pid := os.fork(): print(pid)\nelse: os.close(1); time.sleep(600)"
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, start_new_session=True) as first:
         namesake = leader_of(first.pid)._replace(born=f"{boot_id()}+1")

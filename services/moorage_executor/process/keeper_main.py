@@ -54,6 +54,11 @@ def boot_id() -> str | None:
     return None
 
 
+def uptime() -> float:
+    """Seconds on the clock that births are told by. Unlike `time.monotonic`, it runs on while the machine sleeps."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
 def birth_of(pid: int) -> str | None:
     """The boot, and clock ticks since: unlike a time of day, they do not move when the clock is set. Linux only."""
     with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb", 0) as file:
@@ -150,7 +155,7 @@ class _Keeper:
         while self._tasks and (ended := _next_ended()):
             pid, status = ended
             task, record = self._tasks.pop(pid)
-            now = time.monotonic()
+            now = uptime()
             with suppress(OSError):
                 _write(record, f'{{"status":{status},"at":{now:.3f}}}\n')
             with suppress(ChildProcessError):

@@ -13,7 +13,7 @@ from moorage_executor.process.ledger import Leader, parsed
 
 class Exit(NamedTuple):
     status: int  # the exit code, or minus the signal
-    at: float  # of `time.monotonic`; until then the pid was the task's
+    at: float  # of `uptime`; until then the pid was the task's
 
 
 @dataclass

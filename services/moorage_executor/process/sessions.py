@@ -9,7 +9,7 @@ import psutil
 
 from moorage_executor.process import groups
 from moorage_executor.process.invocation import LOG_VARIABLE
-from moorage_executor.process.keeper_main import birth_of, boot_id
+from moorage_executor.process.keeper_main import birth_of, boot_id, uptime
 from moorage_executor.process.ledger import Leader
 
 _TRUSTED_SECONDS = 1.0  # far less than a machine takes to go through all pids
@@ -25,14 +25,14 @@ class Sessions:
         self._held_at = float("-inf")
 
     def were_held(self, at: float, ids: set[int] | None = None) -> None:
-        """At this time of `time.monotonic` they, or only these, were still the task's."""
+        """At this time of `uptime` they, or only these, were still the task's."""
         if self._leader is None or _is_of_this_boot(self._leader):
             self._held_at = max(self._held_at, at)
         if ids is not None:
             self._ids = ids
 
     def ids(self) -> set[int]:
-        now = time.monotonic()
+        now = uptime()
         if self._ids is None:
             self._ids = {groups.session_of(pid) or 0 for pid in psutil.pids() if self._has_mark(pid)}
             self._ids -= {0, os.getsid(0)}
@@ -43,7 +43,8 @@ class Sessions:
             else:
                 self._ids = set()
         elif now - self._held_at > _TRUSTED_SECONDS:
-            self._ids = {id for id in self._ids if any(map(self._proves_it, groups.members_of(id, now)))}
+            since = time.monotonic()
+            self._ids = {id for id in self._ids if any(map(self._proves_it, groups.members_of(id, since)))}
         return self._ids
 
     def _proves_it(self, member: int) -> bool:

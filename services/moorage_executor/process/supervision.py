@@ -9,6 +9,7 @@ from pathlib import Path
 
 from moorage_executor.backend import Ending
 from moorage_executor.process import groups
+from moorage_executor.process.keeper_main import uptime
 from moorage_executor.process.ledger import Leader
 from moorage_executor.process.records import Exit, read_record
 from moorage_executor.process.sessions import Sessions
@@ -68,7 +69,7 @@ class Termination:
 
     async def _groups_left(self) -> set[int]:
         """The id of an empty session is free for a stranger, and must get no more signals."""
-        since = time.monotonic()
+        since, looked_at = time.monotonic(), uptime()
         await asyncio.sleep(0)  # Others that look now can then share one walk over the processes.
         left: set[int] = set()
         held: set[int] = set()
@@ -80,7 +81,7 @@ class Termination:
             if running:
                 held.add(session)
             left |= running
-        self._sessions.were_held(since, held)
+        self._sessions.were_held(looked_at, held)
         return left
 
     def _recent_groups(self) -> set[int]:
