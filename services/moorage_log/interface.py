@@ -50,6 +50,10 @@ class Unsafe(LogError):
     """The log is set up in a way that could lose or reorder records, or is not ours."""
 
 
+class DiskFault(LogError):
+    """The disk of the file is full, or fails."""
+
+
 class Fenced(LogError):
     """A newer writer has taken over."""
 

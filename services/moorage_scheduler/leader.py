@@ -7,7 +7,18 @@ from typing import NoReturn
 
 import structlog
 
-from moorage_log.interface import Denied, Log, LogError, Outgoing, Record, TooLarge, Unreachable, Unsafe, Writer
+from moorage_log.interface import (
+    Denied,
+    DiskFault,
+    Log,
+    LogError,
+    Outgoing,
+    Record,
+    TooLarge,
+    Unreachable,
+    Unsafe,
+    Writer,
+)
 from moorage_scheduler.feed import Deposed, Feed
 from moorage_scheduler.precautions import EngineFault, Precautions
 from moorage_scheduler.recovery import read_history
@@ -86,7 +97,7 @@ class Leader:
     async def _commit(self, outgoing: list[Outgoing]) -> None:
         try:
             await self._writer.commit(outgoing)
-        except (Unsafe, TooLarge, Unreachable, Denied):
+        except (Unsafe, TooLarge, Unreachable, Denied, DiskFault):
             raise
         except LogError as error:  # On Kafka, fencing can arrive as any error.
             raise Deposed(str(error)) from error

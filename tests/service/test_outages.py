@@ -4,10 +4,12 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
+import psutil
 import pytest
 
 from moorage_log.sqlite import file
 from moorage_scheduler import leader
+from moorage_schemas.topics import Topic
 from tests.service.leading import leading
 from tests.service.talking import answered, decisions_until, job, node, of_type, send
 
@@ -45,3 +47,16 @@ async def test_a_lease_begins_afresh_once_a_locked_file_can_be_written_again(
         assert of_type(await answered(log, "c"), "stop", "reason") == []
     events = ["leading", "waiting for the log", "leading"] if ends_the_term else ["leading"]
     assert [line["event"] for line in said] == events
+
+
+async def test_a_scheduler_whose_file_cannot_grow_says_so_and_ends_and_its_restart_loses_nothing(sqlite_log, commands):
+    log = sqlite_log
+    scheduler = commands.start(log, "scheduler").wait_for("leading")
+    psutil.Process(scheduler.process.pid).rlimit(psutil.RLIMIT_FSIZE, (200_000, 200_000))
+    await send(log, job("a", run={"command": ["x" * 200_000]}))
+    assert scheduler.process.wait(60) == 1
+    _leading, refusal = scheduler.output.read_text().splitlines()
+    assert f"cannot read or write the log {log.path}" in refusal
+    assert await log.end(Topic.JOURNAL) == 0
+    async with leading(log):
+        assert of_type(await answered(log, "a"), "accept", "seq") == [1]

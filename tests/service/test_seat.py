@@ -8,7 +8,7 @@ import pytest
 from moorage_scheduler import seat
 from moorage_scheduler.seat import Seat
 from tests.service.leading import leading
-from tests.service.talking import answered, job, send
+from tests.service.talking import answered, job, send, until
 from tests.waiting import wait_until
 
 
@@ -51,6 +51,7 @@ def test_time_in_which_a_standby_stood_still_too_does_not_count(seats, tmp_path,
 async def test_a_leader_whose_lock_file_is_gone_stands_for_election_again(sqlite_log, said, tmp_path):
     async with leading(sqlite_log):
         (tmp_path / f"log.sqlite-{sqlite_log.cluster}.lock").unlink()
+        await until(lambda: len(said) > 1, "the leader to notice")
         await send(sqlite_log, job("a"))
         await answered(sqlite_log, "a")
     assert [line["event"] for line in said] == ["leading", "no longer leading", "leading"]

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from moorage_log.interface import LogError, Unreachable, Unsafe
+from moorage_log.interface import DiskFault, LogError, Unreachable, Unsafe
 
 APPLICATION_ID = int.from_bytes(b"Moor")
 FORMAT = 1
@@ -192,7 +192,7 @@ def _has_no_room(path: Path) -> bool:
 
 
 def _full(path: Path) -> LogError:
-    return LogError(f"the disk of the log {path} is full; make room on it")
+    return DiskFault(f"the disk of the log {path} is full; make room on it")
 
 
 def _damaged(path: Path, cause: str) -> Unsafe:
@@ -214,7 +214,7 @@ def _explain(path: Path, error: sqlite3.Error) -> LogError:
         case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_CANTOPEN if _has_no_room(path):  # It could not make a side file.
             return _full(path)
         case sqlite3.SQLITE_IOERR:
-            return LogError(f"cannot read or write the log {path}; check its disk, your quota and `ulimit -f`")
+            return DiskFault(f"cannot read or write the log {path}; check its disk, your quota and `ulimit -f`")
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
             return LogError(f"cannot open the log {path}: it must be a file that you may write, in such a folder")
         case _:
