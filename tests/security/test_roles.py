@@ -26,13 +26,15 @@ async def log_of(broker, cluster):
 def test_each_role_does_its_work_with_its_own_acls_and_no_password_is_kept(broker, site):
     broker.allow(site.cluster, documented_acls())
     producer, reader, operator = broker.login("producer", "PLAIN"), broker.certified("reader"), broker.login("operator")
-    scheduler = site.start("scheduler", env=broker.login("scheduler")).expect("leading")
+    scheduler = site.start("scheduler", env=broker.login("scheduler") | {"MOORAGE_SNAPSHOT_BYTES": "1"})
+    scheduler.expect("leading")
     executor = site.executor(env=broker.login("executor", "SCRAM-SHA-256"))
 
     site.run("queue", "set", "team", "--quota", "cpu=4", env=operator)
     submitted = site.run("submit", "--name", "a", "--queue", "team", "--wait", "--", "env", env=producer)
     assert "the job's output cannot be found" in submitted.stderr
     site.run("node", "cordon", "n1", env=operator)
+    scheduler.expect("snapshot stored")
     site.run("wait", "a", env=reader)
     output = site.run("logs", "a", env=reader).stdout
     assert "MOORAGE_JOB=a" in output
