@@ -90,7 +90,7 @@ def release(state: State, task_ids: Iterable[int], succeeded: bool = False) -> N
                 attempt.succeeded |= succeeded
             freed.setdefault(task.leaving or task.job, []).append(task)
     for holding, tasks in freed.items():
-        _charge(state, holding, tasks, -1)
+        charge(state, holding, tasks, -1)
     for job in {tasks[0].job: None for tasks in freed.values()}:
         assert job.attempt
         if job.elastic:
@@ -140,7 +140,7 @@ def _start(state: State, job: Job, attempt: Attempt, starts: Sequence[facts.Task
         if task.devices:
             node.devices.update(task.devices)
     state.last_task = starts[-1].id
-    _charge(state, job, tasks, 1)
+    charge(state, job, tasks, 1)
     state.changes.jobs[job] = None
 
 
@@ -152,11 +152,11 @@ def _shrink(state: State, job: Job, attempt: Attempt, tasks: list[Task], grace: 
         attempt.live[task.group.name] -= 1
         _await_no_longer(task, attempt)
     attempt.leaving[leaving] = None
-    _charge(state, job, tasks, -1)
-    _charge(state, leaving, tasks, 1)
+    charge(state, job, tasks, -1)
+    charge(state, leaving, tasks, 1)
 
 
-def _charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None:
+def charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None:
     attempt = tasks[0].job.attempt
     assert attempt
     changed = state.changes.losses if sign > 0 else state.changes.gains

@@ -3,7 +3,7 @@
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.apply import nodes, queues, reservations
-from moorage_engine.apply.tasks import _charge
+from moorage_engine.apply.tasks import charge
 from moorage_engine.limiting import books_of
 from moorage_engine.shapes import Shape
 from moorage_engine.snapshot import items
@@ -159,7 +159,7 @@ class Restorer:
             attempt.unstarted += not task.started and task.id in attempt.admitted_tasks
             held.setdefault(leaving or job, []).append(task)
         for holding, tasks in held.items():
-            _charge(state, holding, tasks, 1)
+            charge(state, holding, tasks, 1)
 
     def _leader_node(self, name: str | None) -> Node:
         if name is None:
