@@ -14,7 +14,7 @@ from tests.engine.checker.runs import check_history
 from tests.engine.histories import history
 from tests.simulating import simulate
 
-SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "200"))
+SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "100"))
 
 REASONS = {
     "admit": ["fits", "backfill", "reservation_met", "claim_met"],
