@@ -40,8 +40,10 @@ def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list
     obstacles = [start] if isinstance(start, Obstacle) else []
     if has_claim:
         return obstacles
-    across = may_reach_across(index, queue, job.shape.least.ask)
     inside = may_take_in_its_queue(index, job, queue)
+    if obstacles and obstacles[0].limit is queue and not (inside or queue.stopping or job.required_node):
+        return obstacles  # Nothing in another queue counts under its own queue's limit.
+    across = may_reach_across(index, queue, job.shape.least.ask)
     if across or inside or index.clearing or job.required_node:
         maker = RoomMaker(index, draft, job, queue)
         if clearance := maker.clearance(start.size if isinstance(start, Start) else None):
@@ -65,6 +67,8 @@ def to_start_or_reserve(index: Index, draft: Draft, job: Job, queue: Queue) -> O
         found.append(_ANY_CHANGE)
     if plan:
         return Offer(job, plan, draft.version)
+    if may_reach_across(index, queue, job.shape.least.ask):
+        found.append(_ANY_CHANGE)
     return [*found, _ANYTHING] if search.clashed else found
 
 
