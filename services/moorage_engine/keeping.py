@@ -14,14 +14,25 @@ from moorage_engine.state import Job, Node, Reservation, order_of
 from moorage_engine.vectors import Ask, ask_for
 from moorage_schemas.reasons import Reason
 
+_MOST_MOVES = 1000
+
 
 def review_reservations(index: Index, draft: Draft) -> None:
+    moves: dict[Job, int] = {}
     while index.suspects or _overtaken_in_fifo(index):
         suspects, index.suspects = index.suspects, {}
         failed = [job for job, ledgers in suspects.items() if _why_it_fails(index, job, ledgers)]
         for job in sorted(failed, key=_seniority, reverse=True):
             if job.reservation and (reason := _why_it_fails(index, job, job.reservation.ledgers)):
+                _count_move(moves, job)
                 _replace(index, draft, job, reason)
+
+
+def _count_move(moves: dict[Job, int], job: Job) -> None:
+    """Should the search and the review ever disagree, an error holds one job, where a loop would stop them all."""
+    moves[job] = moves.get(job, 0) + 1
+    if moves[job] > _MOST_MOVES:
+        raise RuntimeError(f"the reservation of {job.name} is made and fails in a loop")
 
 
 def give_way(index: Index, draft: Draft, job: Job, passed: Passed) -> None:

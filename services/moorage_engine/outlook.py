@@ -164,6 +164,9 @@ class Outlook:
         start, taken, first = self.start, profile.open_ended, 0
         if start is not None and (first := bisect_left(profile.starts, start)):
             taken += profile.running_at(start)
+        if start is not None and ledger is self.queue.quota_as_limit:
+            # One that may borrow sets no check of its own, so at the same start it must be counted here.
+            taken += sum([vector for _, vector, one in profile.dated[first:] if one.start == start])
         room -= taken
         if self.state.cluster.keepers:
             begun = [one for stop, _, one in profile.dated[:first] if start is not None and start < stop]
