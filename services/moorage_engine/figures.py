@@ -30,8 +30,7 @@ def of_getting(state: State, job: Job, size: Vector, usage: Vector | None = None
 
 
 def usage_beside(state: State, job: Job) -> Vector:
-    own = job.reservation
-    return state.queues[job.queue].committed - (own.size.ask.vector if own and own.claim else 0)
+    return state.queues[job.queue].committed - job.claimed
 
 
 def writable(amount: int) -> int:

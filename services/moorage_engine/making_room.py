@@ -14,7 +14,7 @@ from moorage_engine.index.demand import Part
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Passed
 from moorage_engine.placement import Placement, with_free_room
-from moorage_engine.quotas import Usage, entitles
+from moorage_engine.quotas import AS_IT_IS, Usage, entitles
 from moorage_engine.shapes import Size
 from moorage_engine.sizing import downward, largest
 from moorage_engine.state import Job, Node, Queue
@@ -23,7 +23,6 @@ from moorage_engine.vectors import ask_for
 from moorage_engine.victims import Law, Victim, where_entitled
 from moorage_schemas.reasons import Reason
 
-_AS_IT_IS = Usage()
 _SIZES_TRIED = 32
 _NODES_TRIED_FIRST = 4
 
@@ -68,7 +67,7 @@ class RoomMaker:
 
     def _at(self, size: Size) -> Clearance | None:
         """The job may become entitled by evicting on its own side. That is tried for, but must be a side effect."""
-        sure = where_entitled(self._queue, size, _AS_IT_IS)
+        sure = where_entitled(self._queue, size, AS_IT_IS)
         law = self._law(size, sure)
         if not law.sources and not self._index.clearing and not self._job.displaced:
             return None
@@ -146,7 +145,7 @@ class RoomMaker:
         if not clearing.find(candidates):
             return None
         entitled = where_entitled(self._queue, size, trial.after)
-        if entitled != where_entitled(self._queue, size, _AS_IT_IS):
+        if entitled != where_entitled(self._queue, size, AS_IT_IS):
             clearing.spare_the_needless(lambda: where_entitled(self._queue, size, trial.after) != entitled)
         clearing.spare_the_needless(lambda: False)
         return clearing

@@ -27,8 +27,7 @@ class Offer(NamedTuple):
     @property
     def adds(self) -> Vector:
         """To its queue's usage, for queue order: its minimum, less what its claim counts already."""
-        own = self.job.reservation
-        return self.job.shape.least.ask.vector - (own.size.ask.vector if own and own.claim else 0)
+        return self.job.shape.least.ask.vector - self.job.claimed
 
 
 def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list[Obstacle]:

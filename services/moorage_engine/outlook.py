@@ -11,14 +11,12 @@ from moorage_engine.binding import binds, less_kept, standing_of
 from moorage_engine.limiting import limits_of
 from moorage_engine.outranking import outranks
 from moorage_engine.profile import Profile
-from moorage_engine.quotas import Usage
+from moorage_engine.quotas import AS_IT_IS
 from moorage_engine.state import Job, Node, Queue, Reservation, State
 from moorage_engine.vectors import Ask, Vector, ask_for, greatest, least, where
 from moorage_schemas.reasons import Reason
 
 Passed = dict[Reservation, Reason]  # by which rule a job is not bound by each
-
-_AS_IT_IS = Usage()
 
 
 class Outlook:
@@ -28,7 +26,7 @@ class Outlook:
     yields_to_claims = False  # even to those of jobs that it outranks
     taking_over: Job | None = None  # the holder whose reservation the job's would replace
     start: int | None = None  # None: as soon as the room is there
-    usage = _AS_IT_IS
+    usage = AS_IT_IS
     reserved = False  # whether any room looked at so far was lessened by a reservation
     last_check = -1  # the latest start of such a reservation
     by_time = False  # whether another would matter if the job started later
@@ -114,8 +112,7 @@ class Outlook:
         return next(iter(self._maybe_passed(ledger)), None) is None
 
     def _outranks(self, reservation: Reservation) -> Reason | None:
-        own = self.job.reservation
-        more = self.ask.vector - (own.size.ask.vector if own and own.claim else 0)
+        more = self.ask.vector - self.job.claimed
         return outranks(self.job, self.queue, more, reservation, self.usage)
 
     def _freed(self, ledger: Ledger) -> Vector:

@@ -11,13 +11,11 @@ from moorage_engine.keeping import give_way, hold, review_reservations
 from moorage_engine.making_room import Clearance
 from moorage_engine.offers import Offer, offer_or_sleep, to_start_or_reserve
 from moorage_engine.queue_order import in_queue_order
-from moorage_engine.quotas import Usage
+from moorage_engine.quotas import AS_IT_IS
 from moorage_engine.state import Job, order_of
 from moorage_engine.turns import Turn
 from moorage_engine.waking import wake_for_changes
 from moorage_schemas.reasons import Reason
-
-_AS_IT_IS = Usage()
 
 
 def make_passes(index: Index, draft: Draft, budget: int) -> bool:
@@ -60,7 +58,7 @@ def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
         else:
             del index.awake[backlog]
     spent = 0
-    for offer in in_queue_order(turns, state.total, _AS_IT_IS) if turns else ():
+    for offer in in_queue_order(turns, state.total, AS_IT_IS) if turns else ():
         job = offer.job
         if offer.made_at != draft.version:
             if index.places[job].line.parked:

@@ -26,6 +26,9 @@ class Usage:
             self._more[queue] = self._more.get(queue, 0) + vector
 
 
+AS_IT_IS = Usage()  # shared, so never add to it
+
+
 def entitles(queue: Queue, ask: Ask, usage: Vector) -> bool:
     """Whether a job that asks for these resources is entitled there. The usage includes the job."""
     return bool(ask.lanes & queue.named) and not ask.is_overdrawn(queue.owed - usage)

@@ -189,6 +189,11 @@ class Job:
     def runs_on(self) -> bool:
         return self.phase is Phase.STARTING or self.phase is Phase.RUNNING
 
+    @property
+    def claimed(self) -> Vector:
+        """What its claim already counts as its queue's usage."""
+        return self.reservation.size.ask.vector if self.reservation and self.reservation.claim else 0
+
     def enter(self, phase: Phase) -> None:
         assert phase in LIFE_CYCLE[self.phase], f"{self.name} cannot go from {self.phase} to {phase}"
         self.phase = phase

@@ -9,14 +9,13 @@ from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.draft import Draft
 from moorage_engine.index import Index
 from moorage_engine.index.tenants import Entry, has_spare
-from moorage_engine.quotas import Usage, borrows, entitles, share, sides
+from moorage_engine.quotas import AS_IT_IS, Usage, borrows, entitles, share, sides
 from moorage_engine.shapes import Size
 from moorage_engine.state import Job, Node, Queue, Task
 from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
 _NOBODY = -NEVER  # as a highest priority
-_AS_IT_IS = Usage()
 
 
 class Source(NamedTuple):
@@ -112,7 +111,7 @@ class Law:
             for task in attempt.tasks.values()
             if not task.leaving and attempt.live[task.group.name] > task.group.min_count
         ]
-        return sorted(victims) if victims and self.rule(victims[0], _AS_IT_IS) else []
+        return sorted(victims) if victims and self.rule(victims[0], AS_IT_IS) else []
 
     def _whole(self, job: Job, source: Source) -> Victim | None:
         attempt = job.attempt
@@ -123,7 +122,7 @@ class Law:
         first = attempt.admitted_tasks.start
         order = (first <= self._draft.settled_tasks, True, source.queue is self._queue, job.priority, -first, 0, 0)
         victim = Victim(order, job, None, source.queue.held[job], source)
-        return victim if self.rule(victim, _AS_IT_IS) else None
+        return victim if self.rule(victim, AS_IT_IS) else None
 
     def _of(self, jobs: Iterable[Job]) -> Iterator[Victim]:
         for job in jobs:
@@ -155,10 +154,10 @@ class Law:
             own_side, its_side = sides(self._queue, queue)
             reclaims, may_give = self._reclaims_up_to(own_side), self._is_minimum and tenants.with_spare
             if (reclaims > _NOBODY or may_give) and any(
-                borrows(queue, its_side, ask, _AS_IT_IS) for ask in tenants.asks.values()
+                borrows(queue, its_side, ask, AS_IT_IS) for ask in tenants.asks.values()
             ):
                 evicts = max(evicts, reclaims)
-                shrinks = NEVER if may_give and self._is_no_richer(own_side, its_side, _AS_IT_IS) else evicts
+                shrinks = NEVER if may_give and self._is_no_richer(own_side, its_side, AS_IT_IS) else evicts
         jobs, with_spare = tenants.jobs, tenants.with_spare
         is_outranked = bool(jobs) and jobs[0][0] <= evicts
         if is_outranked or (with_spare and with_spare[0][0] <= shrinks):
