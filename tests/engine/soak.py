@@ -1,9 +1,11 @@
 """Check random histories until enough steps have passed: python -m tests.engine.soak --steps 1000000"""
 
 import argparse
+import signal
 import sys
 import traceback
 from collections import Counter
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -14,8 +16,29 @@ from tests.engine.checker.runs import check_history
 from tests.engine.histories import history, profile_of
 from tests.engine.shrinking import as_scenario, shrink
 
+CPU_SECONDS = 30  # for one history; most take a tenth of a second
+NEVER_ENDS = "never ends"
 
-def failure_of(events, tally=None, repeat=True):
+
+class _OutOfTime(BaseException):
+    """No `Exception`, which the verifier would take for a damaged journal."""
+
+
+@contextmanager
+def _within(cpu_seconds):
+    def interrupt(*_):
+        raise _OutOfTime
+
+    before = signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)
+
+
+def failure_of(events, tally=None, repeat=True, cpu_seconds=CPU_SECONDS):
     """What went wrong, as its kind and its details; or None."""
     missed = set()
 
@@ -23,9 +46,13 @@ def failure_of(events, tally=None, repeat=True):
         missed.update(job for job, _ in missed_sets(checker.scene, record.unplaceable))
 
     try:
-        check_history(events, tally, look_for_misses if repeat and tally is not None else None)
-        if repeat:
-            repeating.check_all(events)
+        with _within(cpu_seconds):
+            check_history(events, tally, look_for_misses if repeat and tally is not None else None)
+            if repeat:
+                repeating.check_all(events)
+    except _OutOfTime as stop:
+        stack = "".join(traceback.format_tb(stop.__traceback__))
+        return NEVER_ENDS, f"{NEVER_ENDS}: after {cpu_seconds} s of CPU time it was at\n{stack}"
     except Fault as fault:
         return fault.rule, " ".join([str(fault), *getattr(fault, "__notes__", ())])
     except Exception as error:
@@ -53,14 +80,16 @@ def main(arguments=None):
     parser.add_argument(
         "--repeat-every", type=int, default=5, help="rebuild, replay and look for misses in one in so many"
     )
+    parser.add_argument("--cpu-seconds", type=float, default=CPU_SECONDS, help="a history that takes more has failed")
     options = parser.parse_args(arguments)
     tally, failures = Counter(), Counter()
     for seed in count(options.first_seed):
         tally["histories"] += 1
-        if failure := failure_of(history(seed), tally, repeat=seed % options.repeat_every == 0):
+        if failure := failure_of(history(seed), tally, seed % options.repeat_every == 0, options.cpu_seconds):
             kind, details = failure
-            print(f"seed {seed} ({profile_of(seed)}): {details[:200]}", flush=True)
-            if options.shrink_into and kind not in failures:
+            print(f"seed {seed} ({profile_of(seed)}): {details if kind == NEVER_ENDS else details[:200]}", flush=True)
+            # Each try at shrinking a loop would use up the limit again.
+            if options.shrink_into and kind not in failures and kind != NEVER_ENDS:
                 write_scenario(options.shrink_into, seed, kind, repeat=not failure_of(history(seed), repeat=False))
             failures[kind] += 1
         if max(tally["steps"], tally["histories"]) >= options.steps:
