@@ -185,6 +185,8 @@ class NodeSet(Event):
     """The node is removed after this long without a heartbeat. Absent: never."""
     executor: Name | None = None
     """Who serves the node. While it is present, a node.set or node.removed that names another is rejected."""
+    output: Name | None = None
+    """The URL at which its executor serves the output of tasks to a gateway."""
 
 
 class NodeCordoned(Event):

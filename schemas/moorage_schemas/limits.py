@@ -46,6 +46,13 @@ FINISHED_JOBS_REMEMBERED = 10_000
 INPUTS_PER_STEP = 2000
 DECISIONS_PER_STEP = 10_000  # by timers and passes, beside the answers to its inputs
 
+# The log and the output of tasks, through a gateway
+EVENTS_PER_APPEND = 2000  # in one request; the client sends more in several
+READ_WAIT_SECONDS = 20  # for which one request waits for a record
+OUTPUT_TASKS = 256  # in one request for output
+OUTPUT_BYTES = 1024 * 1024  # in its answer
+OUTPUT_CONNECTIONS = 64  # that an executor serves at once
+
 # Files
 LINE_BYTES = 64 * 1024 * 1024  # also of a JSON file, which is read whole
 YAML_BYTES = 4 * 1024 * 1024

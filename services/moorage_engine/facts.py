@@ -120,6 +120,7 @@ class NodeSet(Event):
     address: str | None = None
     lease: Thousandths | None = None
     executor: str | None = None
+    output: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)

@@ -39,7 +39,25 @@ class BadSecurity(BadAddress):
 
 
 class Denied(LogError):
-    """The brokers refuse our credentials or lack an ACL for the request, or we do not trust their certificate."""
+    """The brokers or the gateway refuse our credentials or the request, or we do not trust their certificate."""
+
+
+class Refusal(NamedTuple):
+    reason: str
+    message: str
+
+
+class Refused(Denied):
+    """A gateway did not store these records of an append, by their place in it. It stored the others."""
+
+    def __init__(self, refusals: dict[int, Refusal]) -> None:
+        super().__init__(refusals)
+        self.refusals = refusals
+
+    def __str__(self) -> str:
+        place, first = min(self.refusals.items())
+        more = f", and {len(self.refusals) - 1:,} more" if len(self.refusals) > 1 else ""
+        return f"the gateway refused event {place + 1}{more}, and stored the others: {first.message}"
 
 
 class Unreachable(LogError):

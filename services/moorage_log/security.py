@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from moorage_log.interface import BadSecurity
+from moorage_log.variables import SECRET_BYTES
 
 MECHANISMS = ("SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN")
 
-_SECRET_BYTES = 4096
 _PREFIXES = ("MOORAGE_TLS", "MOORAGE_SASL")
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
@@ -77,7 +77,7 @@ class Security:
         """The arguments for one of aiokafka's clients. Files are read each time, so a renewed one needs no restart."""
         options: dict[str, Any] = {"security_protocol": "PLAINTEXT"}
         if self.uses_tls:
-            options = {"security_protocol": "SSL", "ssl_context": self._context()}
+            options = {"security_protocol": "SSL", "ssl_context": self.context()}
         if self.sasl_username:
             options |= {
                 "security_protocol": f"SASL_{options['security_protocol']}",
@@ -87,7 +87,7 @@ class Security:
             }
         return options
 
-    def _context(self) -> ssl.SSLContext:
+    def context(self) -> ssl.SSLContext:
         for name in self._given("tls_"):
             if name.endswith("_file"):
                 self._read(name)  # OpenSSL would not say which file it cannot open.
@@ -111,14 +111,14 @@ class Security:
             return _checked(getattr(self, name) or "", name)
         content = self._read(f"{name}_file")
         secret = content.decode(errors="surrogateescape").removesuffix("\n").removesuffix("\r")
-        if not secret or len(content) > _SECRET_BYTES:
-            raise BadSecurity(f"the file of {_variable(name)}_FILE must hold a password of 1 to {_SECRET_BYTES} bytes")
+        if not secret or len(content) > SECRET_BYTES:
+            raise BadSecurity(f"the file of {_variable(name)}_FILE must hold a password of 1 to {SECRET_BYTES} bytes")
         return _checked(secret, f"{name}_file")
 
     def _read(self, name: str) -> bytes:
         try:
             with Path(getattr(self, name)).open("rb") as file:
-                return file.read(_SECRET_BYTES + 1)
+                return file.read(SECRET_BYTES + 1)
         except OSError as error:
             raise BadSecurity(f"cannot read the file of {_variable(name)}: {error.strerror}") from None
 

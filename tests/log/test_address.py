@@ -25,7 +25,7 @@ def test_the_default_is_a_file_in_the_state_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "address",
-    ["", "http://a:8080", "kafka://", "kafka:a:1", "kafka://a", "kafka://a:0", "kafka://a:70000", "kafka://a:1,"],
+    ["", "ftp://a:8080", "kafka://", "kafka:a:1", "kafka://a", "kafka://a:0", "kafka://a:70000", "kafka://a:1,"],
 )
 def test_anything_else_is_refused_with_the_right_form(address):
     with pytest.raises(BadAddress, match="kafka://host:port"):

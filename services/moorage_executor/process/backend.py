@@ -13,6 +13,7 @@ import structlog
 from moorage_executor.backend import Ending, Launched, Observer, Size
 from moorage_executor.errors import CannotRun
 from moorage_executor.origin import HASH_DIGITS
+from moorage_executor.output.server import OutputServer
 from moorage_executor.process import groups, keeper_main
 from moorage_executor.process.account import Account
 from moorage_executor.process.folder import Folder, cannot_keep_state
@@ -43,11 +44,14 @@ class ProcessBackend:
     _observer: Observer
     _size_files: SizeFiles
 
-    def __init__(self, node: str, state_dir: Path, provisions: Provisions, account: Account | None) -> None:
+    def __init__(
+        self, node: str, state_dir: Path, provisions: Provisions, account: Account | None, output: OutputServer | None
+    ) -> None:
         """Without an `account`, tasks run as this process does."""
         self._node = node
         self._state_dir = state_dir.resolve()
         self._provisions = provisions
+        self._output = output
         self._user = (account.uid, account.gid, account.groups) if account else None
         self._opened = ExitStack()
         self._terminations: dict[int, Termination] = {}
@@ -71,6 +75,8 @@ class ProcessBackend:
                 raise cannot_keep_state(self._state_dir, error) from None
             self._keeper = Keeper(self._launching_lock, self._provisions.environment)
             opened.callback(lambda: self._keeper.close())  # It may be another keeper by then.
+            if self._output:
+                opened.enter_context(self._output.serving(origin, self._folder.log))
             self._opened = opened.pop_all()
         logger.info("keeping the output of tasks", folder=str(self._folder.logs))
         unended = [entry for entry in self._ledger.entries.values() if entry.task.ending is None]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _PREFIX = "MOORAGE_"
-_SECRET_FILES = ("_PASSWORD_FILE", "_KEY_FILE")
+_SECRET_FILES = ("_PASSWORD_FILE", "_KEY_FILE", "_SECRET_FILE", "_TOKEN_FILE")
 
 
 def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from moorage_executor.errors import BadNode
+from moorage_executor.output.listening import listen
 from moorage_executor.process import machine
 from moorage_executor.process.account import Account, account_for
 from moorage_executor.process.backend import ProcessBackend
@@ -37,6 +38,8 @@ class NodeOptions:
     user: str | None = None
     allow_root: bool = False
     secrets_dir: Path | None = None
+    serve_output: str | None = None  # [HOST:]PORT
+    output_secret: bytes | None = field(default=None, repr=False)
 
 
 def process_executor(log: Log, options: NodeOptions) -> Executor:
@@ -65,8 +68,11 @@ def process_executor(log: Log, options: NodeOptions) -> Executor:
         identity = identity_in(state_dir)
     except OSError as error:
         raise cannot_keep_state(state_dir, error) from None
-    backend = ProcessBackend(node.node, state_dir, provisions, account)
-    return Executor(log, node.model_copy(update={"resources": resources, "executor": identity}), backend)
+    node, server = node.model_copy(update={"resources": resources, "executor": identity}), None
+    if options.serve_output is not None:
+        server, url = listen(options.serve_output, node.node, str(node.address), options.output_secret)
+        node = node.model_copy(update={"output": url})
+    return Executor(log, node, ProcessBackend(node.node, state_dir, provisions, account, server))
 
 
 def _environment(log: Log, account: Account | None) -> dict[str, str]:

@@ -114,12 +114,19 @@ async def _post(client: "AsyncClient", batch: list["FileEvent"], tally: _Tally) 
     """Nobody answers, so store the events without waiting."""
     from moorage.client import Rejected
     from moorage.client.requests import request_for
+    from moorage_log.interface import Refused
 
-    records = []
+    records, sent = [], []
     for event in batch:
         try:
             records.append(request_for(event.data).record)
+            sent.append(event)
         except Rejected as error:
             tally.reject(event, error)
-    await client.log.append(records)
     tally.unanswered += len(records)
+    try:
+        await client.log.append(records)
+    except Refused as error:
+        tally.unanswered -= len(error.refusals)
+        for place, refusal in error.refusals.items():
+            tally.reject(sent[place], Rejected(*refusal))

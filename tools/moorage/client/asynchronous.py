@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Self, Unpack
 
@@ -26,7 +27,7 @@ from moorage.client.requests import (
 )
 from moorage.client.searching import AnswerSearch, JobSearch, answer_in, search_answers, search_jobs
 from moorage_log.address import open_log
-from moorage_log.interface import Outgoing
+from moorage_log.interface import Outgoing, Refusal, Refused
 from moorage_log.security import Security
 from moorage_schemas.decisions import Accept, Decision, Finish, Reject, read_decision
 from moorage_schemas.topics import Topic
@@ -35,11 +36,18 @@ from moorage_schemas.values import shown
 _SUSPECT_REPEAT_AFTER = 1.0  # seconds without an answer
 
 
+@dataclass
+class _Append:
+    record: Outgoing
+    refusal: Refusal | None = None  # a gateway's
+
+
 class AsyncClient:
     """One cluster. Any number of calls may run at once; their events are stored in the order of the calls.
 
     `log` and `cluster` default to MOORAGE_LOG and MOORAGE_CLUSTER. `timeout` is how long a stored event may go
-    unanswered, in seconds. `security` defaults to MOORAGE_TLS* and MOORAGE_SASL_*.
+    unanswered, in seconds. `security` defaults to MOORAGE_TLS* and MOORAGE_SASL_*. `token` is for a gateway, and
+    defaults to MOORAGE_TOKEN or MOORAGE_TOKEN_FILE.
     """
 
     def __init__(
@@ -49,13 +57,14 @@ class AsyncClient:
         *,
         timeout: float = 10.0,
         security: Security | None = None,
+        token: str | None = None,
     ) -> None:
         if cluster is None or (log is None and "MOORAGE_LOG" in os.environ):
             from moorage.client.settings import Settings  # Slow to load, and a command has read the variables already.
 
             settings = Settings()
             log, cluster = settings.log if log is None else log, settings.cluster if cluster is None else cluster
-        self.log = open_log(None if log is None else os.fspath(log), cluster, security)
+        self.log = open_log(None if log is None else os.fspath(log), cluster, security, token)
         self.patient_log = PatientLog(self.log)
         self.timeout = timeout
         self._listener = Listener(self.log, self.patient_log)
@@ -78,7 +87,9 @@ class AsyncClient:
         """Store any event and wait for its answer. Raises `Rejected` or `NoAnswer`."""
         request = request_for(event)
         with self._listener.subscription(("answer", request.id)) as inbox:
-            await self._appends.add(request.record)
+            await self._appends.add(append := _Append(request.record))
+            if append.refusal:
+                raise Rejected(*append.refusal)
             try:
                 async with asyncio.timeout(self.timeout):
                     answer = await self._answer(request, inbox)
@@ -151,9 +162,13 @@ class AsyncClient:
                 for record in records:
                     yield read_decision(record)
 
-    async def _append(self, records: list[Outgoing]) -> None:
+    async def _append(self, appends: list[_Append]) -> None:
         await self._listener.start()  # First, or an answer could come before the place where it starts to read.
-        await self.log.append(records)
+        try:
+            await self.log.append([append.record for append in appends])
+        except Refused as error:
+            for place, refusal in error.refusals.items():
+                appends[place].refusal = refusal
 
     async def _search_jobs(self, searches: list[JobSearch]) -> None:
         await self.patient_log.outlast(self._listener.start)  # First, so that no finish falls between the two.

@@ -28,8 +28,9 @@ class Client:
         *,
         timeout: float = 10.0,
         security: Security | None = None,
+        token: str | None = None,
     ) -> None:
-        self._client = AsyncClient(log, cluster, timeout=timeout, security=security)
+        self._client = AsyncClient(log, cluster, timeout=timeout, security=security, token=token)
         self._pid = os.getpid()
         self._loop = asyncio.new_event_loop()
         closed = asyncio.Event()

@@ -1,0 +1,1 @@
+"""The output of tasks, for a gateway on another machine."""
