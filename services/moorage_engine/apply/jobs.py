@@ -2,7 +2,7 @@
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
-from moorage_engine.apply import reservations, tasks
+from moorage_engine.apply import reservations, tasks, users
 from moorage_engine.state import FinishedJob, Job, Phase, State
 
 
@@ -29,6 +29,7 @@ def submit(state: State, event: facts.JobSubmitted) -> None:
     state.jobs[job.name] = job
     state.jobs_by_queue[job.queue] += 1
     state.changes.jobs[job] = None
+    users.forget_departed(state)
 
 
 def update(state: State, event: facts.JobUpdated) -> None:

@@ -132,6 +132,9 @@ class Index(Waiting):
 
     def _take_in_settings(self, changes: Changes) -> None:
         changes.jobs.update((one.job, None) for node in changes.nodes for one in node.reserved)
+        for node in changes.nodes:
+            if not node.present:  # Its bed would keep it for ever.
+                self.wake_all(self.beds.for_gain.pop(node, {}))
         pools: dict[Pool, None] = {pool: None for node in changes.nodes for pool in self.pools.describe(node)}
         for demand in {demand: None for pool in pools for demand in pool.demands}:
             if demand.holdable != parking.nodes_could_hold(demand):
