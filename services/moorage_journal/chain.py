@@ -17,6 +17,7 @@ NO_RULES = 0  # of a step that no engine decided
 _HASH_OPENS = b',"hash":"'
 _SEAL_BYTES = len(_HASH_OPENS) + 64 + len(b'"}')
 _OPENING = re.compile(rb'\{"format":\d{1,9},"step":(\d{1,18}),')
+_TIMED_OPENING = re.compile(_OPENING.pattern + rb'"time":(\d{1,18}(?:\.\d{1,3})?),')
 _FIELDS = {"format", "step", "time", "rules", "offsets", "afresh", "more", "facts", "hash"}
 
 
@@ -45,6 +46,15 @@ class Chain:
         self.offsets: Mapping[str, int] = {}
         self.size = 0  # in bytes, of the records that this object has read or written
         self._facts: list[dict[str, Any]] | None = None  # of a step whose last record has yet to be read
+
+    @classmethod
+    def after(cls, record: bytes | None) -> "Chain":
+        """The chain as this record, the last of its step, says that it is. What came before is not checked."""
+        chain = cls()
+        if record is not None:
+            chain.step, chain.time = step_and_time_of(record) or (0, 0)
+            chain.head = record[-_SEAL_BYTES + len(_HASH_OPENS) : -2].decode(errors="replace")
+        return chain
 
     def write(
         self, time: int, rules: int, offsets: Mapping[str, int], facts: Sequence[bytes], afresh: bool = False
@@ -113,6 +123,17 @@ def step_of(record: bytes) -> int | None:
     """The step that it says it is of, unchecked."""
     opening = _OPENING.match(record)
     return int(opening[1]) if opening else None
+
+
+def step_and_time_of(record: bytes) -> tuple[int, int] | None:
+    """As it says, unchecked."""
+    opening = _TIMED_OPENING.match(record)
+    return (int(opening[1]), held(float(opening[2]))) if opening else None
+
+
+def is_whole_step(record: bytes, previous: bytes) -> bool:
+    """Whether it says that its step has no other record."""
+    return step_of(previous) != step_of(record) and b'"more":true' not in record.partition(b'"facts":')[0]
 
 
 def ends_step(record: bytes, step: int, head: str) -> bool:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -40,6 +41,12 @@ def decode(data: dict[str, Any]) -> facts.Fact:
     return fact
 
 
+def as_json(value: Any) -> dict[str, Any]:
+    """Of any dataclass whose fields are typed as those of facts are."""
+    data: dict[str, Any] = _of_class(type(value)).write(value)
+    return data
+
+
 def encode_item(item: Item) -> bytes:
     return orjson.dumps({"type": item.type} | _ITEMS[item.type].write(item))
 
@@ -76,6 +83,7 @@ def _each_value(convert: Convert) -> Convert:
     return lambda values: {key: convert(value) for key, value in values.items()}
 
 
+@cache
 def _of_class(kind: Any) -> _Conversion:
     hints = get_type_hints(kind, include_extras=True)
     fields = [

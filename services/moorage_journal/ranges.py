@@ -20,8 +20,8 @@ async def read_topic(
     end = await log.end(topic)
     if first >= end:
         return
-    async with aclosing(_batches(log, topic, max(first, await log.start(topic)), end)) as batches:
-        async for records in batches:
+    async with aclosing(batches(log, topic, max(first, await log.start(topic)), end)) as some:
+        async for records in some:
             for record in records:
                 yield record
             if progress:
@@ -32,8 +32,8 @@ async def last_record(log: Log, topic: Topic) -> Record | None:
     start, end, window = await log.start(topic), await log.end(topic), 2
     while end > start:
         last = None
-        async with aclosing(_batches(log, topic, max(start, end - window), end)) as batches:
-            async for records in batches:
+        async with aclosing(batches(log, topic, max(start, end - window), end)) as some:
+            async for records in some:
                 last = records[-1]
         if last:
             return last
@@ -46,8 +46,8 @@ async def position_after(log: Log, step: int, head: str) -> int | None:
     low, high = max(step - 1, await log.start(Topic.JOURNAL)), await log.end(Topic.JOURNAL)
     probe, turns = low, count(1)
     while low < high:
-        async with aclosing(_batches(log, Topic.JOURNAL, probe, high)) as batches:
-            records: list[Record] = await anext(batches, [])
+        async with aclosing(batches(log, Topic.JOURNAL, probe, high)) as some:
+            records: list[Record] = await anext(some, [])
         for record in records:
             if ends_step(record.value, step, head):
                 return record.offset + 1
@@ -62,7 +62,7 @@ async def position_after(log: Log, step: int, head: str) -> int | None:
     return None
 
 
-async def _batches(log: Log, topic: Topic, start: int, end: int) -> AsyncGenerator[list[Record], None]:
+async def batches(log: Log, topic: Topic, start: int, end: int) -> AsyncGenerator[list[Record], None]:
     reader = await log.reader(topic, start)
     try:
         while reader.position < end:

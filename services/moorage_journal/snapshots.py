@@ -10,6 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from moorage_engine.snapshot.capture import capture
+from moorage_engine.snapshot.items import Ids
 from moorage_engine.snapshot.restore import Restorer
 from moorage_engine.state import State
 from moorage_journal.chain import Chain, seal_of, sealed
@@ -20,8 +21,9 @@ from moorage_schemas.values import held, written
 
 FORMAT = 1
 PART_BYTES = 192 * 1024  # before base64. A step may have to wait for the commit of one part.
+OPENING = b'{"snapshot":'
 
-_OPENING = b'{"snapshot":'
+_IDS = b'{"type":"%b",' % Ids.type.encode()
 _GZIP = 16 + zlib.MAX_WBITS
 _ITEMS_IN_A_TURN = 500
 
@@ -43,7 +45,7 @@ class Snapshot(NamedTuple):
 
 
 def is_part(record: bytes) -> bool:
-    return record.startswith(_OPENING)
+    return record.startswith(OPENING)
 
 
 def pack(state: State, chain: Chain) -> list[bytes]:
@@ -81,13 +83,14 @@ def unpack(parts: Sequence[bytes]) -> Snapshot:
         raise BadSnapshot("its part 0 is damaged") from None
 
 
-def restore_in_turns(snapshot: Snapshot) -> Iterator[History | None]:
+def restore_in_turns(snapshot: Snapshot, with_ids: bool = True) -> Iterator[History | None]:
     """Yields None every few milliseconds, so that an event loop can go on, and at last the history."""
     restorer = Restorer()
     try:
         with io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(snapshot.data))) as lines:
             for number, line in enumerate(iter(lambda: lines.readline(limits.LINE_BYTES), b""), 1):
-                restorer.take(decode_item(line))
+                if with_ids or not line.startswith(_IDS):
+                    restorer.take(decode_item(line))
                 if not number % _ITEMS_IN_A_TURN:
                     yield None
         history = History(restorer.finish(snapshot.step, snapshot.time))

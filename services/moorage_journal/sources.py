@@ -15,7 +15,7 @@ from moorage_schemas.topics import Topic
 PassedOver = Callable[[str], None]  # is told of each snapshot that cannot be used
 
 
-def _ignore(_: str) -> None:
+def ignore(_: str) -> None:
     """A snapshot that is passed over costs only time."""
 
 
@@ -29,7 +29,7 @@ async def records_in_log(
 
 
 async def contents_of_log(
-    log: Log, progress: Progress | None = None, passed_over: PassedOver = _ignore
+    log: Log, progress: Progress | None = None, passed_over: PassedOver = ignore
 ) -> AsyncGenerator[bytes | list[bytes], None]:
     """The journal's records, and after its step the parts of each snapshot."""
     shelf = await _shelf_of(log, passed_over)
@@ -50,9 +50,9 @@ async def contents_of_log(
         yield await parts_of(entry)
 
 
-async def history_of(log: Log, progress: Progress | None = None, passed_over: PassedOver = _ignore) -> History:
+async def history_of(log: Log, progress: Progress | None = None, passed_over: PassedOver = ignore) -> History:
     """From the newest good snapshot and the rest of the journal. `catch_up` reads on later."""
-    history = await _from_a_snapshot(log, passed_over) or History()
+    history = await from_a_snapshot(log, passed_over) or History()
     await catch_up(log, history, progress)
     return history
 
@@ -80,11 +80,14 @@ async def _shelf_of(log: Log, passed_over: PassedOver) -> Shelf:
     return shelf
 
 
-async def _from_a_snapshot(log: Log, passed_over: PassedOver) -> History | None:
+async def from_a_snapshot(
+    log: Log, passed_over: PassedOver, steps: range | None = None, with_ids: bool = True
+) -> History | None:
+    """The newest good one, or the newest of these steps."""
     shelf = await _shelf_of(log, passed_over)
-    for entry in reversed(shelf.whole):
+    for entry in reversed([entry for entry in shelf.whole if steps is None or entry.step in steps]):
         try:
-            return await _restore(log, shelf, entry)
+            return await _restore(log, shelf, entry, with_ids)
         except Unreachable:
             raise
         except (BadSnapshot, LogError) as error:
@@ -92,12 +95,12 @@ async def _from_a_snapshot(log: Log, passed_over: PassedOver) -> History | None:
     return None
 
 
-async def _restore(log: Log, shelf: Shelf, entry: Entry) -> History:
+async def _restore(log: Log, shelf: Shelf, entry: Entry, with_ids: bool) -> History:
     snapshot = unpack(await shelf.parts_of(entry))
     position = await position_after(log, snapshot.step, snapshot.head)
     if position is None:
         raise BadSnapshot("it is not of this journal")
-    turns = restore_in_turns(snapshot)
+    turns = restore_in_turns(snapshot, with_ids)
     while (history := next(turns)) is None:  # noqa: ASYNC110 - It waits for nothing: it only lets others run.
         await asyncio.sleep(0)
     history.position = position

@@ -3,7 +3,8 @@
 import json
 
 from moorage_journal.history import History
-from moorage_replay.listings import list_jobs
+from moorage_views.listings import list_jobs
+from moorage_views.view import View
 from tests.simulating import event, job, node, queue, simulate
 
 
@@ -23,7 +24,7 @@ def test_every_waiting_job_has_its_reason():
     history = History()
     for record in simulate(events, until=3).journal:
         history.take(record)
-    rows = {row["job"]: row for row in list_jobs(history.state, False)}
+    rows = {row["job"]: row for row in list_jobs(View(history), False)}
     assert {name: (row["state"], row["reason"]) for name, row in rows.items()} == {
         "failed": ("waiting", "backing_off"),
         "busy": ("running", None),

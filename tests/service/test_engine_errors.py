@@ -8,8 +8,9 @@ from moorage_engine import decide, endings, facts, growth, offers
 from moorage_engine.apply import _EFFECTS
 from moorage_engine.index import Index
 from moorage_journal.sources import history_of, records_in_log
-from moorage_replay.listings import list_jobs
 from moorage_scheduler import precautions, steps
+from moorage_views.listings import list_jobs
+from moorage_views.view import View
 from tests.service.leading import leading
 from tests.service.talking import answered, assert_whole, decisions_until, job, node, of_type, send, until
 from tests.simulating import verify
@@ -50,7 +51,7 @@ async def admitted(log, *names):
 
 
 async def reasons(log):
-    return {row["job"]: row["reason"] for row in list_jobs((await history_of(log)).state, False)}
+    return {row["job"]: row["reason"] for row in list_jobs(View(await history_of(log)), False)}
 
 
 async def assert_verifies(log, monkeypatch):

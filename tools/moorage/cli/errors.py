@@ -80,9 +80,14 @@ def _as_failure(error: Exception) -> Failure | None:
 
 _STATUS_OF_ERRORS = (
     ("moorage_log.interface", "BadAddress", Status.USAGE),
+    ("moorage_log.gateway.errors", "BadRequest", Status.USAGE),
     ("moorage_log.interface", "Unreachable", Status.NO_ANSWER),
     ("moorage_log.interface", "LogError", Status.FAILED),
     ("moorage_journal.chain", "JournalError", Status.FAILED),
+    ("moorage_journal.moments", "BadMoment", Status.USAGE),
+    ("moorage_views.errors", "BadQuestion", Status.USAGE),
+    ("moorage_views.errors", "NotFound", Status.FAILED),
+    ("moorage_views.errors", "Unavailable", Status.NO_ANSWER),
     ("moorage_scheduler.snapshotting", "BadSetting", Status.USAGE),
     ("moorage_simulator.text", "UnreadableInput", Status.USAGE),
     ("moorage_executor.errors", "BadNode", Status.USAGE),

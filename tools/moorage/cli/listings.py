@@ -5,22 +5,21 @@ from typing import Annotated
 import typer
 
 from moorage.cli.amounts import show_amounts
-from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JournalOption, JsonOption, LogOption
+from moorage.cli.asking import ask
+from moorage.cli.options import DEFAULT_CLUSTER, AtOption, ClusterOption, JournalOption, JsonOption, LogOption
 from moorage.cli.output import print_json, print_table
-from moorage.cli.reading import read_state
 
 
 def jobs(
     finished_too: Annotated[bool, typer.Option("--all", "-a", help="Finished jobs too.")] = False,
+    at: AtOption = None,
     as_json: JsonOption = False,
     journal: JournalOption = None,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """List the jobs, and why each one waits."""
-    from moorage_replay.listings import list_jobs
-
-    rows = list_jobs(read_state(log, cluster, journal, all_finished=finished_too), finished_too)
+    rows = ask(log, cluster, journal, "jobs", at=at, all=finished_too)
     if as_json:
         print_json(rows)
         return
@@ -40,15 +39,14 @@ def jobs(
 
 
 def nodes(
+    at: AtOption = None,
     as_json: JsonOption = False,
     journal: JournalOption = None,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """List the nodes, and what is in use on each."""
-    from moorage_replay.listings import list_nodes
-
-    rows = list_nodes(read_state(log, cluster, journal))
+    rows = ask(log, cluster, journal, "nodes", at=at)
     if as_json:
         print_json(rows)
         return
@@ -67,15 +65,14 @@ def nodes(
 
 
 def queues(
+    at: AtOption = None,
     as_json: JsonOption = False,
     journal: JournalOption = None,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """List the queues, with their usage, quotas and limits."""
-    from moorage_replay.listings import list_queues
-
-    rows = list_queues(read_state(log, cluster, journal))
+    rows = ask(log, cluster, journal, "queues", at=at)
     if as_json:
         print_json(rows)
         return

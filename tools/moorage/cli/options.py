@@ -30,13 +30,30 @@ def duration_option(name: str, help: str) -> typer.models.OptionInfo:
     return option
 
 
+def _moment(text: str) -> str:
+    from moorage_journal.moments import BadMoment, parse_moment
+
+    try:
+        parse_moment(text)
+    except BadMoment as error:
+        raise typer.BadParameter(str(error)) from None
+    return text
+
+
+def moment_option(name: str, help: str) -> typer.models.OptionInfo:
+    """An option whose value is a time, -2h or step:N. It arrives as text, for `parse_moment`."""
+    option: typer.models.OptionInfo = typer.Option(name, parser=_moment, metavar="MOMENT", help=help)
+    return option
+
+
+AtOption = Annotated[str | None, moment_option("--at", "Show the cluster as it was then: a time, -2h or step:N.")]
 LogOption = Annotated[
     str | None,
     typer.Option(
         "--log",
         envvar="MOORAGE_LOG",
         metavar="ADDRESS",
-        help="kafka://HOST:PORT, or the path of a SQLite file. Default: a file in your state folder.",
+        help="kafka://HOST:PORT, a gateway's URL, or a SQLite file. Default: a file in your state folder.",
     ),
 ]
 ClusterOption = Annotated[

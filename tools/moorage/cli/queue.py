@@ -4,6 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from moorage.cli.asking import ask_log
 from moorage.cli.options import (
     DEFAULT_CLUSTER,
     DEFAULT_TIMEOUT,
@@ -13,6 +14,7 @@ from moorage.cli.options import (
     parse_pairs,
     parse_resources,
 )
+from moorage.cli.reading import with_log
 from moorage.cli.sending import send_event
 
 app = typer.Typer(help="Add, change or remove a queue.", no_args_is_help=True, rich_markup_mode=None)
@@ -56,8 +58,6 @@ def set_queue(
 
     Amounts change name by name: --quota gpu=none clears one, and --quota none all.
     """
-    import asyncio
-
     amounts = {"quota": quota, "limit": limit, "keep": keep, "user_limit": user_limit}
     changes = {field: _parse_change(values, f"--{field.replace('_', '-')}") for field, values in amounts.items()}
     given = {
@@ -69,7 +69,8 @@ def set_queue(
         "min_runtime": min_runtime,
         "allow_required_node": allow_required_node,
     }
-    event = asyncio.run(_present_settings(name, log, cluster))  # The event replaces every setting.
+    # The event replaces every setting.
+    event = with_log(log, cluster, lambda source: ask_log(source, "queue-settings", queue=name))
     event |= {field: change.applied_to(event.get(field, {})) for field, change in changes.items()}
     event |= {field: value for field, value in given.items() if value is not None}
     send_event({"type": "queue.set", **event, "parent": event.get("parent") or None}, log, cluster, timeout)
@@ -93,29 +94,6 @@ def _parse_change(values: list[str] | None, option: str) -> _Change:
     cleared = [name for name, amount in pairs.items() if amount.lower() in _NONE]
     amounts = parse_resources([f"{name}={amount}" for name, amount in pairs.items() if name not in cleared], option)
     return _Change(len(named) < len(values or ()), cleared, amounts)
-
-
-async def _present_settings(name: str, address: str | None, cluster: str) -> dict[str, Any]:
-    from moorage.cli.pending import pending_events
-    from moorage_journal.sources import history_of
-    from moorage_log.address import open_log
-    from moorage_replay.listings import settings_of
-    from moorage_schemas.events import QueueRemoved, QueueSet
-    from moorage_schemas.topics import Topic
-
-    log = open_log(address, cluster)
-    try:
-        history = await history_of(log)
-        pending = await pending_events(log, history, Topic.QUOTAS)
-    finally:
-        await log.close()
-    for event in reversed(pending):
-        if isinstance(event, QueueSet) and event.queue == name:
-            return event.model_dump(exclude={"type", "id", "by", "v", "time"})
-        if isinstance(event, QueueRemoved) and event.queue == name:
-            return {"queue": name}
-    queue = history.state.queues.get(name)
-    return settings_of(queue) if queue else {"queue": name}
 
 
 @app.command()

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 from moorage.cli.output import note, progress
 
 if TYPE_CHECKING:
-    from moorage_engine.state import State
-    from moorage_journal.history import History
     from moorage_journal.ranges import Progress
     from moorage_log.interface import Log
 
@@ -28,19 +26,30 @@ def warn(message: str) -> None:
     note(f"moorage: {message}")
 
 
-def with_log(address: str | None, cluster: str, work: Callable[["Log"], Awaitable[T]]) -> T:
+def with_log(
+    address: str | None, cluster: str, work: Callable[["Log"], Awaitable[T]], journal: Path | None = None
+) -> T:
+    """An exported `journal` stands in for the log."""
     import asyncio
 
-    from moorage_log.address import open_log
-
     async def run() -> T:
-        log = open_log(address, cluster)
+        log = _open(address, cluster, journal)
         try:
             return await work(log)
         finally:
             await log.close()
 
     return asyncio.run(run())
+
+
+def _open(address: str | None, cluster: str, journal: Path | None) -> "Log":
+    if journal is not None:
+        from moorage_journal.file_log import FileLog
+
+        return FileLog(journal, cluster)
+    from moorage_log.address import open_log
+
+    return open_log(address, cluster)
 
 
 def read_journal(
@@ -74,33 +83,3 @@ def read_journal(
             with_log(log, cluster, from_log)
         else:
             all(map(goes_on, contents_of_file(journal, show)))
-
-
-def read_state(log: str | None, cluster: str, journal: Path | None, all_finished: bool = False) -> "State":
-    history = _whole_history(log, cluster, journal) if all_finished else _present_history(log, cluster, journal)
-    history.chain.expect_end()
-    if not history.step:
-        warn(EMPTY_JOURNAL)
-    return history.state
-
-
-def _present_history(log: str | None, cluster: str, journal: Path | None) -> "History":
-    from moorage_journal.exports import history_in_file
-    from moorage_journal.sources import history_of
-
-    with percent_bar("Reading the journal") as show:
-        if journal is None:
-            return with_log(log, cluster, lambda source: history_of(source, show, warn))
-        return history_in_file(journal, show, warn)
-
-
-def _whole_history(log: str | None, cluster: str, journal: Path | None) -> "History":
-    """A snapshot has only the latest of the finished jobs."""
-    import sys
-
-    from moorage_engine.state import State
-    from moorage_journal.history import History
-
-    history = History(State(finished_remembered=sys.maxsize))
-    read_journal(log, cluster, journal, "Reading the journal", history.take)
-    return history

@@ -5,29 +5,31 @@ from collections.abc import Mapping
 from typing import Any
 
 from moorage_engine.accounting import NEVER
-from moorage_engine.index import Index
 from moorage_engine.state import FinishedJob, Job, Node, Phase, Queue, State
 from moorage_engine.waiting import why_it_waits
 from moorage_schemas.values import Number, written
+from moorage_views.view import View
 
 Row = dict[str, Any]
 
 
-def list_jobs(state: State, finished_too: bool) -> list[Row]:
+def list_jobs(view: View, finished_too: bool) -> list[Row]:
     """In order of submission."""
-    index = Index(state)
-    rows = [_live_job(index, job) for job in state.jobs.values()]
-    if finished_too:
-        rows += map(_finished_job, state.finished)
-    return sorted(rows, key=lambda row: row["uid"])
+    jobs = [*view.state.jobs.values(), *(view.state.finished if finished_too else ())]
+    return sorted((job_row(view, job) for job in jobs), key=lambda row: row["uid"])
 
 
-def list_nodes(state: State) -> list[Row]:
-    return [_node(state, node) for _, node in sorted(state.nodes.items())]
+def job_row(view: View, job: Job | FinishedJob) -> Row:
+    return _live_job(view, job) if isinstance(job, Job) else _finished_job(job)
 
 
-def list_queues(state: State) -> list[Row]:
+def list_nodes(view: View) -> list[Row]:
+    return [node_row(view.state, node) for _, node in sorted(view.state.nodes.items())]
+
+
+def list_queues(view: View) -> list[Row]:
     """Each queue comes before those below it, and counts their jobs too."""
+    state = view.state
     waiting: Counter[Queue] = Counter()
     for job in state.jobs.values():
         if job.phase is Phase.WAITING and job.queue in state.queues:
@@ -86,7 +88,7 @@ def _job(job: Job | FinishedJob, **more: Any) -> Row:
     } | more
 
 
-def _live_job(index: Index, job: Job) -> Row:
+def _live_job(view: View, job: Job) -> Row:
     shape = job.shape
     row = _job(job, state=job.phase, counts=shape.counts, min_counts=shape.min_counts, full_counts=shape.counts)
     row["elastic"] = job.elastic
@@ -96,7 +98,7 @@ def _live_job(index: Index, job: Job) -> Row:
         row["reason"] = attempt.stop.reason if attempt.stop else None
         row["deadline"] = None if attempt.deadline == NEVER else written(attempt.deadline)
     else:
-        row["reason"] = why_it_waits(index, job)
+        row["reason"] = why_it_waits(view.index, job)
         if job.reservation and job.reservation.start_by is not None:
             row["start_by"] = written(job.reservation.start_by)
     return row
@@ -106,7 +108,7 @@ def _finished_job(job: FinishedJob) -> Row:
     return _job(job, counts=job.counts, reason=job.reason, finished=written(job.finished), outcome=job.outcome)
 
 
-def _node(state: State, node: Node) -> Row:
+def node_row(state: State, node: Node) -> Row:
     spec = node.spec
     return {
         "node": node.name,

@@ -1,0 +1,1 @@
+"""The HTTP API and the dashboard: a reader of the journal, and a producer of events."""

@@ -1,0 +1,1 @@
+"""What the journal says, as JSON values: for the command line and the gateway alike."""
