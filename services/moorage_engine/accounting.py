@@ -52,6 +52,10 @@ class Ledger:
     def used(self) -> Vector:
         return self.size - self.free
 
+    @property
+    def has_open_ended(self) -> bool:
+        return -1 in self._starting_at
+
     def resize(self, size: Vector) -> None:
         self.free += size - self.size
         self.size = size

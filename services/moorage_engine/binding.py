@@ -1,6 +1,7 @@
 """Whom a reservation binds, as far as that does not change with the queues' usage. `outranking` has the rest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from moorage_engine.accounting import Ledger
@@ -40,6 +41,20 @@ def binds(reservation: Reservation, job: Job, standing: Standing | None) -> bool
     if not standing.dated or standing.placed is None:
         return True
     return reservation.announcement.placed < standing.placed and holder.uid not in standing.outranks
+
+
+def beside_claims(
+    ledger: Ledger,
+    leaf: Queue,
+    gone: Callable[[Ledger], Vector],
+    others: Sequence[Reservation] = (),
+    but_for: Collection[Reservation] = (),
+) -> Vector:
+    """The room once the stopping tasks are gone, if all the claims but these are met at once, and the others too."""
+    room = ledger.free + gone(ledger) - ledger.claimed
+    room += sum([ledger.reserved[one] for one in but_for]) - sum([ledger.reserved[one] for one in others])
+    claims = (one for one in ledger.reserved if one.claim and one not in but_for)
+    return less_kept(ledger, leaf, room, gone, chain(others, claims))
 
 
 def less_kept(

@@ -30,6 +30,11 @@ class Clearing:
         self._placed: dict[Node, Vector] = {}
         self._wanted = 0  # tasks of the group in hand that have no place yet
 
+    @property
+    def nodes(self) -> list[Node]:
+        """Of its placement."""
+        return list({node: None for counts in self.placement.values() for node in counts})
+
     def find(self, candidates: Candidates) -> bool:
         return self._clear_nodes(candidates) and self._clear_limits(candidates)
 

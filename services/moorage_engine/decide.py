@@ -14,7 +14,7 @@ from moorage_engine.state import State
 from moorage_schemas import limits
 from moorage_schemas.reasons import Reason
 
-RULES = 1
+RULES = 2
 
 
 class Engine:

@@ -1,17 +1,14 @@
 """A reservation moves, or ends, in the step in which it can no longer be kept."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
-from moorage_engine.binding import Standing, binds, less_kept, standing_of
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.index import Index
-from moorage_engine.index.pools import may_use
 from moorage_engine.outlook import Passed
-from moorage_engine.state import Job, Node, Reservation, order_of
-from moorage_engine.vectors import Ask, ask_for
+from moorage_engine.promises import is_kept, runs_into_another
+from moorage_engine.state import Job, order_of
 from moorage_schemas.reasons import Reason
 
 _MOST_MOVES = 1000
@@ -41,7 +38,7 @@ def give_way(index: Index, draft: Draft, job: Job, passed: Passed) -> None:
         reservation = holder.reservation
         if reservation is None or reservation not in passed:
             continue
-        if _why_it_fails(index, holder, reservation.ledgers) or _runs_into_another(reservation, passed):
+        if _why_it_fails(index, holder, reservation.ledgers) or runs_into_another(reservation, passed):
             if reservation.claim and passed[reservation] is Reason.RECLAIM:
                 draft.note(facts.Displaced(job=holder.name, uid=holder.uid))
             _replace(index, draft, holder, Reason.OUTRANKED, job)
@@ -90,84 +87,8 @@ def _why_it_fails(index: Index, job: Job, ledgers: Iterable[Ledger]) -> Reason |
             return Reason.WAITED_TOO_LONG
     elif reservation.claim and any(count > job.shape.counts[name] for name, count in reservation.size.counts.items()):
         return Reason.CANNOT_BE_KEPT
-    kept = all(_is_kept(reservation, ledger) for ledger in ledgers if ledger in reservation.ledgers)
+    kept = all(is_kept(reservation, ledger) for ledger in ledgers if ledger in reservation.ledgers)
     return None if kept else Reason.CANNOT_BE_KEPT
-
-
-def _need(reservation: Reservation, ledger: Ledger) -> Ask:
-    job = reservation.job
-    if ledger is not reservation.queue.quota_as_limit:
-        return ask_for(reservation.ledgers[ledger])
-    return ask_for(0) if job.preemptible else job.shape.least.ask if job.elastic else reservation.size.ask
-
-
-def _is_kept(reservation: Reservation, ledger: Ledger) -> bool:
-    job, ask = reservation.job, _need(reservation, ledger)
-    if isinstance(ledger, Node):
-        if ledger.required_by and not job.required_node:
-            return False
-        if not all(may_use(job.shape.groups[group].constraint, ledger) for group in reservation.plan[ledger]):
-            return False
-    if reservation.start_by is None:
-        return ask.fits(ledger.size)
-    standing = standing_of(job)
-    if ledger is reservation.queue.quota_as_limit and job.preemptible:
-        return _leaves_the_quota(reservation, ledger, standing)
-    if reservation.claim and not any(rank.pinned for rank in ledger.by_rank):
-        start = reservation.start
-        running = [one for one in ledger.without_claims() if one.start <= start < one.end and binds(one, job, standing)]
-        room = ledger.free + ledger.stopping - ledger.claimed + reservation.ledgers[ledger]
-        room -= sum([ledger.reserved[one] for one in running])
-        holders = chain(running, (one for one in ledger.reserved if one.claim and one is not reservation))
-        if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.stopping, holders)):
-            return True
-    return _fits_beside(reservation, ledger, [one for one in ledger.reserved if binds(one, job, standing)])
-
-
-def _leaves_the_quota(reservation: Reservation, quota: Ledger, standing: Standing | None) -> bool:
-    """A holder that may borrow needs no quota. But one that may not, and requires a node, can come to bind it."""
-    firm = [one for rank, ones in quota.by_rank.items() if rank.pinned and not rank.preemptible for one in ones]
-    binding = [one for one in firm if one.start_by is None and binds(one, reservation.job, standing)]
-    left = quota.free + quota.freed_at[reservation.start] - sum([quota.reserved[one] for one in binding])
-    return not any(reservation.size.ask.lacking(left) & one.size.ask.lanes for one in binding)
-
-
-def _runs_into_another(reservation: Reservation, passed: Passed) -> bool:
-    """Whether its holder would be in the way of a reservation that is not to give way."""
-    for ledger in reservation.ledgers if reservation.start_by is not None else ():
-        dated = {one: None for one in ledger.reserved if one.start_by is not None}
-        for other in dated:
-            if other in passed:
-                continue
-            beside_all_claims = ledger.free + ledger.stopping - ledger.claimed + other.ledgers[ledger]
-            if other.claim and reservation.claim and not _need(other, ledger).fits(beside_all_claims):
-                return True
-            if reservation.start <= other.start < reservation.end:
-                standing = standing_of(other.job)
-                rivals = [
-                    one
-                    for one in ledger.reserved
-                    if (one in passed and one in dated) or binds(one, other.job, standing)
-                ]
-                if not _fits_beside(other, ledger, rivals):
-                    return True
-    return False
-
-
-def _fits_beside(reservation: Reservation, ledger: Ledger, others: list[Reservation]) -> bool:
-    start, ask = reservation.start, _need(reservation, ledger)
-    running = [one for one in others if one.start <= start < one.end]
-    room = ledger.free + ledger.freed_at[start] - sum([ledger.reserved[one] for one in running])
-    if ask.fits(less_kept(ledger, reservation.queue, room, lambda queue: queue.freed_by(start), running)):
-        return True
-
-    def late_in(books: Ledger) -> int:
-        """A slow stop is no cause, and nor is a job that is still there only because one made it late."""
-        jobs = ((holding if isinstance(holding, Job) else holding.job, holding) for holding in books.held)
-        return sum([books.held[it] for job, it in jobs if job.attempt and job.attempt.promised_end <= start < it.end])
-
-    room += late_in(ledger)
-    return ask.fits(less_kept(ledger, reservation.queue, room, lambda q: q.freed_by(start) + late_in(q), running))
 
 
 def _replace(index: Index, draft: Draft, job: Job, reason: Reason, needed_by: Job | None = None) -> None:

@@ -91,26 +91,56 @@ class RoomMaker:
 
     def _in_time(self, size: Size, law: Law, first: Queue | None) -> Clearance | None:
         """The victims decide when the job starts, and that decides which reservations it runs into."""
-        start_by = self._index.state.time
+        start_by = now = self._index.state.time
         while True:
             trial = Trial(self._index.state, self._job, self._queue, size, law, start_by)
             found = self._try(trial, size, first)
-            # A holder does not trade the start that it was promised for a later one, unless it evicts.
-            is_useful = found and (found.victims or found.start_by < self._promised)
-            if found and is_useful and trial.by_time and start_by < found.start_by:
-                start_by = found.start_by
-            elif found and is_useful:
-                return found
-            else:
-                is_rough = bool(found or law.sources) or len(self._demand.parts) > 1
-                is_later = start_by > self._index.state.time
-                longest = trial.last_check - self._index.state.time
-                limits = [limit for limit, _ in trial.shortages(needs_of(trial.state, self._job, self._queue, size))]
-                by_change = (is_rough and not self._job.required_node) or is_later or bool(limits and law.sources)
-                # Fresh starts are taken first, so the search goes another way once they no longer are.
-                by_time = is_later or (is_rough and (trial.by_time or bool(self._draft.fresh)))
-                self.obstacles += [Obstacle(limit, True, longest, by_change, by_time) for limit in (None, *limits)]
-                return None
+            if not (found and self._is_useful(found) and trial.by_time and start_by < found.start_by):
+                break
+            start_by = found.start_by
+        if found and self._is_useful(found) and start_by > now:
+            found = self._irreducible(found, law, start_by)
+        if found and self._is_useful(found):
+            return found
+        is_rough, is_later = bool(found or law.sources) or len(self._demand.parts) > 1, start_by > now
+        longest = trial.last_check - now
+        limits = [limit for limit, _ in trial.shortages(needs_of(trial.state, self._job, self._queue, size))]
+        by_change = (is_rough and not self._job.required_node) or is_later or bool(limits and law.sources)
+        # Fresh starts are taken first, so the search goes another way once they no longer are.
+        by_time = is_later or (is_rough and (trial.by_time or bool(self._draft.fresh)))
+        self.obstacles += [Obstacle(limit, True, longest, by_change, by_time) for limit in (None, *limits)]
+        return None
+
+    def _is_useful(self, found: Clearance) -> bool:
+        """A holder does not trade the start that it was promised for a later one, unless it evicts."""
+        return bool(found.victims) or found.start_by < self._promised
+
+    def _irreducible(self, found: Clearance, law: Law, judged_at: int) -> Clearance | None:
+        """Without its slowest victim the job would start and end sooner, and may then fit without that one."""
+        victims = [victim for victim, _ in found.victims]
+        by_grace = sorted(victims, key=self._killed_at)
+        for rest in (by_grace[:-1], victims) if victims else ():
+            clearing = self._sooner(rest, found.size, law, judged_at)
+            if clearing and len(clearing.trial.victims) < len(victims):
+                trial = clearing.trial
+                fewer = self._concluded(clearing, found.size)
+                if fewer is None or (trial.by_time and trial.start_by < fewer.start_by):
+                    return None
+                return self._irreducible(fewer, law, trial.start_by)
+        return found
+
+    def _sooner(self, victims: list[Victim], size: Size, law: Law, before: int) -> Clearing | None:
+        """With no victims but these, if they let the job start before that time."""
+        start_by = max(map(self._killed_at, victims), default=self._index.state.time)
+        while start_by < before:
+            trial = Trial(self._index.state, self._job, self._queue, size, law, start_by)
+            for victim in victims:
+                trial.add(victim)
+            clearing = self._cleared(trial, size, lambda _: iter(()))
+            if clearing is None or not trial.by_time or self._start_by(clearing, size) <= start_by:
+                return clearing
+            start_by = self._start_by(clearing, size)
+        return None
 
     def _try(self, trial: Trial, size: Size, first: Queue | None) -> Clearance | None:
         law = trial.law
@@ -120,8 +150,11 @@ class RoomMaker:
         clearing = self._cleared(
             trial, size, lambda limit: law.candidates_on(node) if node and not limit else law.candidates(limit)
         )
-        if clearing is None:
-            return None
+        return clearing and self._concluded(clearing, size)
+
+    def _concluded(self, clearing: Clearing, size: Size) -> Clearance | None:
+        """With shrinks in the place of evictions where they would do, if the victims are lawful."""
+        trial = clearing.trial
         for victim in [victim for victim in trial.victims if victim.job.elastic and not victim.task][::-1]:
             milder = self._by_shrinking(victim, clearing, size)
             if milder and self._with_rules(milder.trial, size) is not None:
@@ -132,9 +165,8 @@ class RoomMaker:
         victims = self._with_rules(clearing.trial, size)
         if victims is None:
             return None
-        nodes = {node: None for counts in clearing.placement.values() for node in counts}
         return Clearance(
-            size, clearing.placement, self._start_by(clearing.trial, size, nodes), victims, trial.passed(nodes)
+            size, clearing.placement, self._start_by(clearing, size), victims, trial.passed(clearing.nodes)
         )
 
     def _cleared(self, trial: Trial, size: Size, candidates: Candidates) -> Clearing | None:
@@ -212,12 +244,15 @@ class RoomMaker:
                 return True
         return False
 
-    def _start_by(self, trial: Trial, size: Size, nodes: Iterable[Node]) -> int:
+    def _start_by(self, clearing: Clearing, size: Size) -> int:
         """The end of the longest grace among the victims, and the tasks that were stopping where the job needs room."""
-        now = trial.state.time
-        ledgers: list[Ledger] = [*nodes, *(limit for limit, _ in needs_of(trial.state, self._job, self._queue, size))]
+        state = self._index.state
+        ledgers = [*clearing.nodes, *(limit for limit, _ in needs_of(state, self._job, self._queue, size))]
         ends = [killed_at for ledger in ledgers for _, killed_at in ledger.stops]
-        return max([now, *ends, *(now + victim.job.grace for victim in trial.victims if not victim.fresh)])
+        return max([state.time, *ends, *map(self._killed_at, clearing.trial.victims)])
+
+    def _killed_at(self, victim: Victim) -> int:
+        return self._index.state.time + (0 if victim.fresh else victim.job.grace)
 
 
 def _beginning_on(node: Node | None, tasks: list[Victim], _: Ledger | None) -> Iterator[Victim]:

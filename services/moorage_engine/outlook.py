@@ -7,13 +7,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 
 from moorage_engine.accounting import NEVER, Ledger
-from moorage_engine.binding import binds, less_kept, standing_of
+from moorage_engine.binding import beside_claims, binds, less_kept, standing_of
+from moorage_engine.firm_quota import BesideFirmHolders, ForItself, has_firm_holders
 from moorage_engine.limiting import limits_of
 from moorage_engine.outranking import outranks
 from moorage_engine.profile import Profile
 from moorage_engine.quotas import AS_IT_IS
 from moorage_engine.state import Job, Node, Queue, Reservation, State
-from moorage_engine.vectors import Ask, Vector, ask_for, greatest, least, where
+from moorage_engine.vectors import Ask, Vector, greatest, least
 from moorage_schemas.reasons import Reason
 
 Passed = dict[Reservation, Reason]  # by which rule a job is not bound by each
@@ -59,9 +60,10 @@ class Outlook:
             if not self._is_ample(limit, ask) and (lacking := ask.lacking(self.under(limit))):
                 yield limit, lacking
         quota = self.queue.quota_as_limit
-        if quota is None or all(rank.preemptible for rank in quota.by_rank):
+        if quota is None or not has_firm_holders(quota, self.job) or self._is_ample(quota, self.ask):
             return
-        if lacking := self.ask.lacking(self._beside_those_who_cannot_borrow(quota)):
+        room = self._beside(BesideFirmHolders(quota, self), quota, quota.free + self._freed(quota))
+        if lacking := self.ask.lacking(room):
             yield quota, lacking
 
     def is_bound_by(self, reservation: Reservation) -> bool:
@@ -134,12 +136,16 @@ class Outlook:
         if is_cleared and self._is_bound_by_claims_alone(ledger):
             self.reserved = True
             return room - ledger.claimed
-        profile = self._profiles.get(ledger) or self._profiles.setdefault(ledger, Profile(ledger, self))
-        if not profile.claims:
-            bound = self._until(self.end, ledger, profile, room)
-        else:
+        if (profile := self._profiles.get(ledger)) is None:
+            kind = ForItself if ledger is self.queue.quota_as_limit else Profile
+            profile = self._profiles[ledger] = kind(ledger, self)
+        return self._beside(profile, ledger, room)
+
+    def _beside(self, profile: Profile, ledger: Ledger, room: Vector) -> Vector:
+        own, bound = self.job.reservation, self._until(self.end, ledger, profile, room)
+        if profile.claims:
             self.reserved = True
-            bound = least(self._until(self.end, ledger, profile, room), self._beside_claims(ledger, profile))
+            bound = least(bound, profile.once_stopped(self._beside_claims(ledger, profile), self))
         if own and self._is_late() and own in ledger.reserved:
             # A holder that a slow stop has made late would run into later reservations, and must still go first. That
             # covers only what it reserved: beyond it, it would break their promises for no reason.
@@ -148,9 +154,10 @@ class Outlook:
 
     def _beside_claims(self, ledger: Ledger, profile: Profile) -> Vector:
         """A claim is lent to nobody, however soon they would end: its room must be there once the stops are over."""
-        holders = [*profile.open, *(one for one in profile.claims if self.start is None or self.start < one.end)]
-        room = ledger.free + self._once_stopped(ledger) - sum([ledger.reserved[one] for one in holders])
-        return less_kept(ledger, self.queue, room, self._once_stopped, holders)
+        start, now = self.start, self.state.time
+        in_the_way = {one for one in profile.claims if start is None or start < one.end_as_of(now)}
+        but_for = {one: None for one in ledger.reserved if one.claim and one not in in_the_way}
+        return beside_claims(ledger, self.queue, self._once_stopped, profile.open, but_for)
 
     def _is_late(self) -> bool:
         own = self.job.reservation
@@ -159,15 +166,14 @@ class Outlook:
     def _until(self, end: int, ledger: Ledger, profile: Profile, room: Vector) -> Vector:
         """Room only shrinks where a reservation starts, so those are the only later times to check."""
         start, taken, first = self.start, profile.open_ended, 0
-        if start is not None and (first := bisect_left(profile.starts, start)):
+        if start is not None and profile.starts:
+            first = bisect_left(profile.starts, start)
             taken += profile.running_at(start)
-        if start is not None and ledger is self.queue.quota_as_limit:
-            # One that may borrow sets no check of its own, so at the same start it must be counted here.
-            taken += sum([vector for _, vector, one in profile.dated[first:] if one.start == start])
         room -= taken
         if self.state.cluster.keepers:
-            begun = [one for stop, _, one in profile.dated[:first] if start is not None and start < stop]
+            begun = [one for stop, _, one in profile.dated if start is not None and one.start <= start < stop]
             room = self._less_kept(ledger, room, (*profile.open, *begun))
+        room = profile.at_own_start(room, self)
         last = bisect_left(profile.starts, end)
         self.by_time = self.by_time or last < len(profile.starts)
         if first == last:
@@ -176,30 +182,6 @@ class Outlook:
         self.reserved = True
         self.last_check = max(self.last_check, profile.starts[last - 1])
         return least(room, profile.least_left(first, last))
-
-    def _beside_those_who_cannot_borrow(self, quota: Ledger) -> Vector:
-        """The quota bounds other tasks only where a job that is not preemptible has reserved some of it."""
-        room = plenty = self.state.lanes.plenty
-        own = self.job.reservation
-        start, end = self.start or 0, own.start + 1 if own and self._is_late() else self.end
-        others = {one: held for one, held in quota.reserved.items() if one.job not in (self.job, self.taking_over)}
-        for reservation, vector in others.items():
-            if reservation.job.preemptible or not self.is_bound_by(reservation) or reservation.end <= start:
-                continue
-            if reservation.start_by is None:
-                time, freed = -1, self._freed(quota)
-            elif reservation.start < end or (reservation.claim and not self._is_late()):
-                time = reservation.start
-                freed = quota.freed_at[time] + self.more_by(quota, time)
-                freed = least(freed, self._once_stopped(quota)) if reservation.claim and not self._is_late() else freed
-            else:
-                continue
-            if reservation.start_by is not None and max(time, self.state.time) < start:
-                continue  # it will have started, and from then on the quota may be passed
-            self.reserved, self.last_check = True, max(self.last_check, -1 if reservation.claim else time)
-            taken = sum([held for one, held in others.items() if one.start <= time < one.end])
-            room = least(room, where(ask_for(vector).lanes, quota.free + freed - taken, plenty))
-        return room
 
 
 def limit_in_the_way(outlook: Outlook, needs: list[tuple[Ledger, Ask]]) -> Ledger | None:

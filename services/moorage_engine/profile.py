@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from heapq import heappop, heappush
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Profile:
+    """For a node or a limit, which must hold at every start. `firm_quota` has the variants for a quota."""
+
     __slots__ = ("_left", "_sums", "_window", "claims", "dated", "open", "open_ended", "starts")
 
     def __init__(self, ledger: Ledger, outlook: Outlook) -> None:
@@ -45,6 +47,17 @@ class Profile:
         if dated:
             self._follow(ledger, outlook, sorted(dated), exempt)
 
+    def at_start_of(self, holder: Reservation, left: Vector, others: list[Reservation], outlook: Outlook) -> Vector:
+        """What bounds the job, if so much is left when a holder starts. `others` bind that holder, but not the job."""
+        return left
+
+    def at_own_start(self, left: Vector, outlook: Outlook) -> Vector:
+        return left
+
+    def once_stopped(self, left: Vector, outlook: Outlook) -> Vector:
+        """Likewise, if so much is left beside the claims."""
+        return left
+
     def _follow(
         self,
         ledger: Ledger,
@@ -57,7 +70,8 @@ class Profile:
         for start, uid, reservation in dated:
             while running and running[0][0] <= start:
                 taken -= ledger.reserved[heappop(running)[2]]
-            heappush(running, (reservation.end, uid, reservation))
+            end = reservation.end_as_of(outlook.state.time)
+            heappush(running, (end, uid, reservation))
             vector = ledger.reserved[reservation]
             taken += vector
             # What does not bind the job may still bind this holder.
@@ -67,24 +81,21 @@ class Profile:
             if outlook.meets_keep(ledger):
                 holders = [*self.open, *others, *(entry[2] for entry in running)]
                 left = less_kept(ledger, outlook.queue, left, outlook.freed_by(start), holders)
-            may_borrow = ledger is outlook.queue.quota_as_limit and reservation.job.preemptible
-            if may_borrow and not reservation.claim and outlook.starts_before(start):
-                left = outlook.state.lanes.plenty  # this holder needs none of the quota
             self.starts.append(start)
-            self._left.append(left)
-            self.dated.append((reservation.end, vector, reservation))
+            self._left.append(self.at_start_of(reservation, left, others, outlook))
+            self.dated.append((end, vector, reservation))
             if reservation.claim:
                 self.claims.append(reservation)
 
     def running_at(self, time: int) -> Vector:
-        """The sum of those that have started before this time, and not ended."""
+        """The sum of those that have started by this time, and not ended."""
         if self._sums is None:
             spans = [(end, vector) for end, vector, _ in self.dated]
             by_end = sorted(spans)
             started, ended = ([0, *accumulate(vector for _, vector in each)] for each in (spans, by_end))
             self._sums = started, [end for end, _ in by_end], ended
         started, ends, ended = self._sums
-        return started[bisect_left(self.starts, time)] - ended[bisect_right(ends, time)]
+        return started[bisect_right(self.starts, time)] - ended[bisect_right(ends, time)]
 
     def least_left(self, first: int, last: int) -> Vector:
         """The least of `_left[first:last]`. A search slides this window forward, at a constant cost for each move.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from heapq import heapify, heapreplace
+from heapq import heapify, heappop, heappush, heapreplace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -11,13 +11,14 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.binding import Standing, less_kept
 from moorage_engine.draft import Draft
 from moorage_engine.figures import of_getting, writable
+from moorage_engine.firm_quota import has_firm_holders
 from moorage_engine.index import Index
 from moorage_engine.index.demand import Demand, Part
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook, Passed, limit_in_the_way
 from moorage_engine.placement import Clash, Placement, Shortage, place, with_free_room
 from moorage_engine.shapes import Size
-from moorage_engine.state import Job, Leaving, Node, Queue, State
+from moorage_engine.state import Holding, Job, Leaving, Node, Queue, State
 from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
@@ -44,7 +45,7 @@ class Search:
         outlook.standing, outlook.taking_over = Standing(draft.age_of(job)), line.backlog.holder
         # Only a start may take the room of a claim. A promise of it would leave the evictions in vain for nothing.
         outlook.yields_to_claims = not job.required_node
-        self.clashed = False  # see `placement.Clash`
+        self.clashed = False  # whether it failed in a way that no gain of room need end, as on a `placement.Clash`
 
     def earliest(self, before: int = NEVER) -> Plan | None:
         outlook = self._outlook
@@ -60,7 +61,9 @@ class Search:
                 if not nodes or not shortage.is_over():
                     continue
                 shortage = None
-            if limit_in_the_way(outlook, self._needs):
+            if limit := limit_in_the_way(outlook, self._needs):
+                # The quota may be passed once a firm holder has started, so any job's end may make a better moment.
+                self.clashed |= limit is outlook.queue.quota_as_limit and has_firm_holders(limit, outlook.job)
                 continue
             if skips:
                 skips, untried = skips - 1, time
@@ -98,7 +101,7 @@ class Search:
         if time >= before:
             return
         nodes: list[Node] = []
-        for end, _, other in self._index.ends.entries:
+        for end, _, other in self._ends():
             if end > time:
                 yield time, nodes
                 if end >= before:
@@ -113,6 +116,20 @@ class Search:
                 for ledger in chain(its_nodes, job.attempt.books) if counts_books else its_nodes:
                     released[ledger] = released.get(ledger, 0) + ledger.held.get(other, 0)
         yield time, nodes
+
+    def _ends(self) -> Iterator[tuple[int, int, Holding]]:
+        """In order of time. An overdue holder ends later than the calendar has it."""
+        now = self._index.state.time
+        overdue: list[tuple[int, int, Holding]] = []
+        for entry in self._index.ends.entries:
+            while overdue and overdue[0] < entry:
+                yield heappop(overdue)
+            other = entry[2]
+            if isinstance(other, Job) and other.reservation and other.reservation.start < now:
+                heappush(overdue, (other.reservation.end_as_of(now), other.uid, other))
+            else:
+                yield entry
+        yield from sorted(overdue)
 
 
 def open_ended(state: State, job: Job, demand: Demand, queue: Queue) -> Plan | None:

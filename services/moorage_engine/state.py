@@ -154,6 +154,10 @@ class Reservation:
     ledgers: dict[Ledger, Vector]
     claimed: dict[Ledger, Vector]  # a claim also counts as usage, in queues with or without a limit
 
+    def end_as_of(self, now: int) -> int:
+        """An overdue holder has yet to run for its whole time limit."""
+        return self.end if self.start >= now else min(self.end + now - self.start, NEVER)
+
 
 @dataclass(slots=True, eq=False)
 class Job:

@@ -164,7 +164,7 @@ class Index(Waiting):
 def _in_doubt(ledger: Ledger) -> Iterable[Reservation]:
     """Claims need no look each while there is room for all reservations at once."""
     if ledger.reserved and ledger is next(iter(ledger.reserved)).queue.quota_as_limit:
-        binds_all = any(rank.pinned and not rank.preemptible for rank in ledger.by_rank)
+        binds_all = ledger.has_open_ended or any(rank.pinned and not rank.preemptible for rank in ledger.by_rank)
         return [one for rank, ones in ledger.by_rank.items() if binds_all or not rank.preemptible for one in ones]
     is_plain = not (isinstance(ledger, Queue) and ledger.keepers) and not any(rank.pinned for rank in ledger.by_rank)
     if is_plain and not least(ledger.free + ledger.stopping - ledger.promised, 0):
