@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import typer
 
+from moorage.cli.asking import ask_log
 from moorage.cli.describing import describe_cause, describe_resize
 from moorage.cli.errors import Failure, Status
 from moorage.cli.output import note, print_json
-from moorage.cli.task_output import OutputFiles, Relay
+from moorage.cli.output_sources import source_for
+from moorage.cli.task_output import Relay
 from moorage.client import AsyncClient, Submission
-from moorage.client.searching import JobSearch, search_jobs
 from moorage_log.interface import Log
 from moorage_schemas.decisions import Admit, Finish, JobDecision, Preempt, Resize, Stop
-from moorage_schemas.events import JobSubmitted
 from moorage_schemas.topics import Topic
 from moorage_schemas.values import shown
 
@@ -30,8 +30,9 @@ class FoundJob(NamedTuple):
     job: Submission
     outcome: str | None  # None until it has finished
     last_seq: int  # of the cluster, when the job was looked up
-    groups: Sequence[str] = ()  # of a job that has not finished
-    elastic: bool = False
+    last_step: int
+    groups: Sequence[str]  # of a job that has not finished
+    elastic: bool
 
 
 async def find_job(log: Log, name: str, patient: bool = False) -> FoundJob:
@@ -39,29 +40,15 @@ async def find_job(log: Log, name: str, patient: bool = False) -> FoundJob:
 
     A submission that no scheduler has taken yet is waited for if `patient`, and is otherwise an error.
     """
-    from moorage.cli.pending import pending_events
-    from moorage_engine.state import FinishedJob
-    from moorage_journal.sources import history_of
-
     while True:
         journal_end = await log.end(Topic.JOURNAL)
-        history = await history_of(log)
-        pending = [] if name in history.state.jobs else await pending_events(log, history, Topic.JOBS)
-        if not any(isinstance(event, JobSubmitted) and event.job == name for event in pending):
-            break
+        if row := await ask_log(log, "find-job", job=name):
+            job = Submission(name, row["uid"])
+            return FoundJob(job, row["outcome"], row["seq"], row["step"], row["groups"], row["elastic"])
         if not patient:
             raise Failure(f"{shown(name)} is stored, but no scheduler has taken it up yet", Status.NO_ANSWER)
         while await log.end(Topic.JOURNAL) == journal_end:  # noqa: ASYNC110
             await asyncio.sleep(_LOOK_SECONDS)
-    state = history.state
-    if isinstance(job := state.find(name), FinishedJob):
-        return FoundJob(Submission(name, job.uid), job.outcome, state.seq)
-    if job is not None:
-        return FoundJob(Submission(name, job.uid), None, state.seq, list(job.shape.groups), job.elastic)
-    await search_jobs(log, [search := JobSearch(name, None)])  # The state remembers only so many finished jobs.
-    if search.finish is None:
-        raise Failure(f"no job is named {shown(name)} in the cluster {log.cluster}; `moorage jobs --all` lists them")
-    return FoundJob(Submission(name, search.finish.uid), search.finish.outcome, search.finish.seq)
 
 
 async def decisions_until_finish(
@@ -81,7 +68,7 @@ async def attend(client: AsyncClient, job: Submission, state_dir: Path | None, s
     hint = asyncio.get_running_loop().call_later(
         _PATIENCE_SECONDS, note, f"moorage: {name} has not started yet; `moorage jobs` says why"
     )
-    relay = Relay(OutputFiles(client.patient_log, state_dir), sys.stderr.buffer)
+    relay = Relay(source_for(client.patient_log, state_dir), sys.stderr.buffer)
     try:
         async with relay.running():
             async for decision in decisions_until_finish(client, job, job.seq):

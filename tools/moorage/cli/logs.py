@@ -54,30 +54,27 @@ def logs(
 
 
 async def _show(client: "AsyncClient", name: str, choice: _Choice, follow: bool, state_dir: Path | None) -> None:
+    from moorage.cli.asking import ask_log
     from moorage.cli.awaiting import decisions_until_finish, find_job, news_in
-    from moorage.cli.task_output import OutputFiles, Relay
+    from moorage.cli.output_sources import source_for
+    from moorage.cli.task_output import Relay
     from moorage_schemas.decisions import Admit, Resize
-    from moorage_schemas.topics import Topic
 
     log = client.patient_log if follow else client.log
     found = await find_job(log, name)
-    past = [
-        decision
-        async for decision in client.decisions(job=name)
-        if isinstance(decision, Admit | Resize) and decision.uid == found.job.uid and decision.seq <= found.last_seq
-    ]
+    starts = await ask_log(log, "starts", job=name, uid=found.job.uid, step=found.last_step)
+    past = [Admit.model_validate(row) if row["type"] == "admit" else Resize.model_validate(row) for row in starts]
     attempts = {decision.attempt for decision in past if isinstance(decision, Admit)}
     last = max(attempts, default=0)
     attempt = choice.attempt or last
     follow = follow and found.outcome is None and attempt >= last
     if attempt not in attempts and not follow:
         which = f"had no attempt {choice.attempt}" if choice.attempt and attempts else "not started"
-        cut = ", or retention has cut the decision" if await client.log.start(Topic.DECISIONS) else ""
-        raise Failure(f"{name} has {which}{cut}; `moorage jobs --all` shows its state")
+        raise Failure(f"{name} has {which}; `moorage jobs --all` shows its state")
     if choice.attempt is None and last > 1:
         note(f"moorage: this is attempt {last}; --attempt shows an earlier one")
 
-    relay = Relay(OutputFiles(log, state_dir), sys.stdout.buffer)
+    relay = Relay(source_for(log, state_dir), sys.stdout.buffer)
     viewer = _Viewer(relay, choice)
     async with relay.running():
         for decision in past:
@@ -112,8 +109,6 @@ class _Viewer:
         if decision.type == "admit":
             self._job = decision.job
             await self._relay.switch_to(decision, tasks)
-        elif self._job is None:
-            return  # Retention has cut its admission.
         else:
             await self._relay.resize(decision, tasks)
         self._has_a_task |= bool(tasks)

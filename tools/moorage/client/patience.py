@@ -3,10 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from moorage_log.interface import Log, Outgoing, Reader, Record, Unreachable, Writer
 from moorage_schemas.topics import Topic
+
+if TYPE_CHECKING:
+    from moorage_log.gateway import GatewayLog
 
 _RETRY_SECONDS = 0.5
 
@@ -24,10 +27,13 @@ class PatientLog:
 
     def __init__(self, log: Log) -> None:
         self.address = log.address
-        self.cluster = log.cluster
         self._log = log
         self._has_answered = False
         self._is_out = False
+
+    @property
+    def cluster(self) -> str:
+        return self._log.cluster
 
     async def outlast(self, call: Callable[[], Awaitable[T]]) -> T:
         while True:
@@ -60,6 +66,11 @@ class PatientLog:
 
     async def reader(self, topic: Topic, offset: int) -> Reader:
         return _PatientReader(self, await self.outlast(lambda: self._log.reader(topic, offset)))
+
+    async def ask(self, question: str, **parameters: Any) -> Any:
+        """Only a gateway can be asked."""
+        gateway = cast("GatewayLog", self._log)
+        return await self.outlast(lambda: gateway.ask(question, **parameters))
 
     async def append(self, records: Sequence[Outgoing]) -> list[int]:
         return await self.watch(self._log.append(records))

@@ -1,0 +1,153 @@
+"""Where the output of tasks comes from: their files, or a gateway that asks their executors."""
+
+import os
+from base64 import b64decode
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+import orjson
+
+from moorage.cli.asking import ask_log
+from moorage.client.reading import read_range, windows_backwards
+from moorage_executor.origin import read_origin
+from moorage_executor.output.pieces import Piece, read_piece
+from moorage_executor.process.folder import Folder, state_dir_or_default
+from moorage_log.address import is_gateway
+from moorage_log.interface import Denied, Log
+from moorage_schemas import limits
+from moorage_schemas.decisions import Admit, TaskStart
+from moorage_schemas.topics import Topic
+
+_SEARCHED_OFFSETS = 200_000  # The nodes topic is mostly heartbeats, and can be very long.
+
+Wanted = list[tuple[TaskStart, int]]  # each with the offset to read from
+
+
+class Source(Protocol):
+    look_seconds: float
+
+    async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
+        """By task id, of those that can be read. They share `OUTPUT_BYTES`."""
+
+    def has_failed(self, task: TaskStart) -> bool:
+        """The last read of it was lost, so it may have printed more than was read."""
+
+    async def why_missing(self, admit: Admit, tasks: list[TaskStart]) -> str: ...
+
+
+def source_for(log: Log, state_dir: Path | None) -> Source:
+    return _Gateway(log) if is_gateway(log.address) else _Files(log, state_dir)
+
+
+class _Gateway:
+    look_seconds = 0.5
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._faults: dict[int, str | None] = {}
+
+    async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
+        tasks = [{"task": task.id, "offset": offset} for task, offset in wanted]
+        rows = await ask_log(self._log, "output", job=admit.job, uid=admit.uid, tasks=tasks)
+        self._faults |= {row["task"]: row["fault"] for row in rows}
+        found = [row for row in rows if row["size"] is not None]
+        return {row["task"]: Piece(row["offset"], row["size"], b64decode(row["data"])) for row in found}
+
+    def has_failed(self, task: TaskStart) -> bool:
+        return bool(self._faults.get(task.id))
+
+    async def why_missing(self, admit: Admit, tasks: list[TaskStart]) -> str:
+        cause = self._faults.get(tasks[0].id) or "its executor has no file: the task has not started, or it was deleted"
+        return f"{_unread(tasks, '')}\n{cause[0].upper()}{cause[1:]}"
+
+
+class _Files:
+    """A log is in this user's state folder, or in the one that its node's executor named when it joined."""
+
+    look_seconds = 0.1
+
+    def __init__(self, log: Log, state_dir: Path | None) -> None:
+        self._log = log
+        self._state_dir = state_dir_or_default(state_dir)
+        self._origin: str | None = None
+        self._homes: dict[str, tuple[str, Path] | None] = {}  # node -> host and state folder
+        self._paths: dict[int, Path | None] = {}
+        self._denied: Denied | None = None
+
+    async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
+        pieces = {}
+        for task, offset in wanted:
+            path = self._paths[task.id] = self._paths.get(task.id) or await self._find(admit, task)
+            if path and (piece := read_piece(path, offset, limits.OUTPUT_BYTES // len(wanted))):
+                pieces[task.id] = piece
+        return pieces
+
+    def has_failed(self, task: TaskStart) -> bool:
+        return False
+
+    async def why_missing(self, admit: Admit, tasks: list[TaskStart]) -> str:
+        if self._denied:
+            return f"the job's output cannot be found: {self._denied}"
+        if home := await self._home(admit, tasks[0].node):
+            place = f"{home[0]}:{await self._path(home[1], admit, tasks[0])}"
+        else:
+            place = f"{await self._path(Path(), admit, tasks[0])} in the --state-dir of that node's executor"
+        return f"{_unread(tasks, ' here')}\nOnce the task has started, it is in {place}"
+
+    async def _find(self, admit: Admit, task: TaskStart) -> Path | None:
+        if self._denied:
+            return None
+        try:
+            if _is_readable(path := await self._path(self._state_dir, admit, task)):
+                return path
+            home = await self._home(admit, task.node)
+            return path if home and _is_readable(path := await self._path(home[1], admit, task)) else None
+        except Denied as error:  # A producer may wait for its job without the ACLs of a reader.
+            self._denied = error
+            return None
+
+    async def _path(self, state_dir: Path, admit: Admit, task: TaskStart) -> Path:
+        self._origin = self._origin or await read_origin(self._log, wait=True)
+        return Folder(state_dir, str(self._origin)).log(task.id, admit.job, admit.uid)
+
+    async def _home(self, admit: Admit, node: str) -> tuple[str, Path] | None:
+        if node not in self._homes:
+            nodes = {node, *(task.node for task in admit.start)} - self._homes.keys()
+            signatures = await _signatures(self._log, nodes)
+            for name in nodes:
+                host, found, folder = signatures.get(name, "").partition(":/")
+                self._homes[name] = (host, Path(f"/{folder}")) if found else None
+        return self._homes[node]
+
+
+def _unread(tasks: list[TaskStart], where: str) -> str:
+    others = f", nor that of {len(tasks) - 1} more" if len(tasks) > 1 else ""
+    return f"the output of task {tasks[0].id} on {tasks[0].node} cannot be read{where}{others}"
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        return path.is_file() and os.access(path, os.R_OK)
+    except OSError:  # in another user's folder
+        return False
+
+
+async def _signatures(log: Log, nodes: set[str]) -> dict[str, str]:
+    """The `by` of each node's last `node.set`."""
+    found: dict[str, str] = {}
+    searched = 0
+    async for start, end in windows_backwards(log, Topic.NODES):
+        older = {}
+        async for records in read_range(log, Topic.NODES, start, end):
+            for record in records:
+                if b'"node.set"' in record.value:
+                    with suppress(orjson.JSONDecodeError):
+                        match orjson.loads(record.value):
+                            case {"type": "node.set", "node": str(node), "by": str(by)} if node in nodes:
+                                older[node] = by
+        found = older | found
+        if len(found) == len(nodes) or (searched := searched + end - start) > _SEARCHED_OFFSETS:
+            break
+    return found
