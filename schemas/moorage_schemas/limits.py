@@ -31,6 +31,7 @@ RUN_BYTES_PER_JOB = 64 * 1024 * 1024  # over all its tasks, since `assignments` 
 RESOURCES_PER_EVENT = 64
 LABELS_PER_EVENT = 256  # also taints, tolerations, and the keys or values of a selector
 GPUS_PER_NODE = 1024
+USERS_PER_QUEUE = 10_000
 
 # The cluster. Applying a journal reads NODES, TASKS_PER_NODE and IDS_REMEMBERED, so never lower those.
 NODES = 100_000
@@ -52,6 +53,17 @@ READ_WAIT_SECONDS = 20  # for which one request waits for a record
 OUTPUT_TASKS = 256  # in one request for output
 OUTPUT_BYTES = 1024 * 1024  # in its answer
 OUTPUT_CONNECTIONS = 64  # that an executor serves at once
+
+# Demand and dry runs
+DEMAND_GANGS = 10_000
+DEMAND_KINDS = 64
+DEMAND_NODES = 1000  # of a kind, unless more are asked for, or one gang needs more
+FORECAST_SECONDS = 120
+
+# The labels of metrics. What is left over is summed.
+METRIC_QUEUES = 100
+METRIC_RESOURCES = 8
+METRIC_KINDS = 20
 
 # Files
 LINE_BYTES = 64 * 1024 * 1024  # also of a JSON file, which is read whole

@@ -69,6 +69,11 @@ class Reason(StrEnum):
     QUEUE_IN_USE = "queue_in_use", "The queue has jobs or children."
     QUEUE_CYCLE = "queue_cycle", "The queue would be its own ancestor."
 
+    # reject, or why a job is parked that came before its queue's terms
+    USER_NOT_ALLOWED = "user_not_allowed", "The job's user is not among the users of its queue, or of one above it."
+    EXCEEDS_MAX_PRIORITY = "exceeds_max_priority", "The priority is above a max_priority over the job."
+    EXCEEDS_MAX_TIME_LIMIT = "exceeds_max_time_limit", "The time limit is above a max_time_limit over the job."
+
     # why a job waits
     HELD = "held", "The job is held."
     ENGINE_ERROR = "engine_error", "A fault in the scheduler: the job is held, or the event or reservation is given up."
@@ -90,3 +95,5 @@ class Reason(StrEnum):
 # The `reason` of a `node.removed` whose node is expected back.
 LEASE_EXPIRED = "lease_expired"
 LEASE_RELEASED = "lease_released"
+# The taint of a node whose executor is stopping its tasks, to leave.
+LEAVING_TAINT = "moorage/leaving"

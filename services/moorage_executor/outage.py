@@ -22,6 +22,10 @@ class Outage:
         """Credentials that have worked are being renewed, or will be. Others are a mistake in the set-up."""
         self._waiting = 0
 
+    @property
+    def is_on(self) -> bool:
+        return self._waiting > 0
+
     async def outlast(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Repeat the attempt until the log takes it."""
         pause = 0.0

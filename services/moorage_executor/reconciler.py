@@ -10,6 +10,7 @@ from typing import Protocol
 import structlog
 
 from moorage_executor.backend import Backend, Ending, Launched, Size
+from moorage_metrics import executor as metrics
 from moorage_schemas.decisions import Assignment
 
 _NEVER_RAN = Ending("stopped", message="the task was not running on its node")
@@ -70,7 +71,8 @@ class Reconciler:
         tasks, sizes = list(self._due.values()), self._due_sizes
         self._due, self._due_sizes = {}, {}
         if tasks:
-            await self._backend.launch(tasks, sizes)
+            with metrics.LAUNCHING.time():
+                await self._backend.launch(tasks, sizes)
 
     def stop(self, tasks: Iterable[int], grace: float | None = None) -> None:
         """Without `grace`, each task gets its job's."""
@@ -120,6 +122,7 @@ class Reconciler:
 
     def started(self, task: Launched) -> None:
         logger.info("task started", job=task.job, task=task.id)
+        metrics.STARTED.inc()
         self._launched[task.id] = task
         self._alive.add(task.id)
         self._reports.report_started(task.id)
@@ -128,6 +131,7 @@ class Reconciler:
         assert task.ending is not None
         details = {name: value for name, value in task.ending._asdict().items() if value is not None}
         logger.info("task ended", job=task.job, task=task.id, **details)
+        metrics.ENDED[task.ending.outcome].inc()
         self._launched[task.id] = task
         self._alive.discard(task.id)
         # A task that had ended by itself, and whose group was still being cleared, keeps its outcome.

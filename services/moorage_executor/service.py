@@ -17,12 +17,11 @@ from moorage_executor.outage import Outage
 from moorage_executor.outbox import Outbox
 from moorage_executor.reconciler import Reconciler
 from moorage_log.interface import Log, LogError, Reader, Record
+from moorage_metrics import executor as metrics
 from moorage_schemas.decisions import Assignments, Reject
 from moorage_schemas.events import NodeSet
-from moorage_schemas.reasons import LEASE_RELEASED, Reason
+from moorage_schemas.reasons import LEASE_RELEASED, LEAVING_TAINT, Reason
 from moorage_schemas.topics import Topic
-
-LEAVING_TAINT = "moorage/leaving"
 
 _BEATS_PER_LEASE = 3
 _POLL_SECONDS = 1.0
@@ -59,6 +58,9 @@ class Executor:
         self._detached = asyncio.Event()
         self.ready = asyncio.Event()
         """Set once the node has had its first assignments."""
+        metrics.SERVING.set_function(lambda: self._phase is Phase.SERVING)
+        metrics.WAITING_FOR_LOG.set_function(lambda: self._outage.is_on)
+        metrics.TASKS.set_function(lambda: self._reconciler.alive)
 
     async def claim(self, wait: bool = False) -> bool:
         """Become the node's only executor, or raise. False while the log is blank: there is nothing to claim yet."""
@@ -197,6 +199,7 @@ class Executor:
     async def _handle_absence(self, lease_expired: bool) -> None:
         self._phase = Phase.OUTSIDE
         if lease_expired:
+            metrics.LAPSES.inc()
             logger.warning("the node's lease has lapsed; stopping its tasks, to join again", node=self._node.node)
         else:
             logger.warning("the node was removed; restart the executor to bring it back", node=self._node.node)

@@ -19,7 +19,9 @@ from moorage_log.interface import (
     Unsafe,
     Writer,
 )
+from moorage_metrics import scheduler as metrics
 from moorage_scheduler.feed import Deposed, Feed
+from moorage_scheduler.metering import count_inputs, count_step
 from moorage_scheduler.precautions import EngineFault, Precautions
 from moorage_scheduler.recovery import read_history
 from moorage_scheduler.snapshotting import Snapshotter
@@ -57,6 +59,7 @@ class Leader:
             batch = await feed.poll(min(max(until_due, shortest_poll), _LONGEST_POLL))
             nodes_read_at = batch.nodes_read_at or nodes_read_at
             now, began = _now_ms(), time.monotonic()
+            metrics.POLLED.set(now / 1000)
             clock_offset, before = now / 1000 - began, clock_offset
             if clock_offset - before > _CLOCK_JUMP:
                 # The machine slept, or its clock was set. No node has been silent for that long.
@@ -71,12 +74,18 @@ class Leader:
             if not batch.records and (due is None or due > now):
                 continue
             outgoing = await self._step(batch.records, now, nodes_caught_up)
-            sighted_at += time.monotonic() - began
+            deciding = time.monotonic() - began
+            sighted_at += deciding
+            count_inputs(batch.records)
+            metrics.PAUSED.set(self._precautions.is_paused(now))
             # A lease or time limit that is due but may not fire yet stays due.
             shortest_poll = 0.0 if outgoing or nodes_caught_up else _POLL_WHILE_BEHIND
             if outgoing:
+                metrics.DECIDING.observe(deciding)
                 async with self._committing:
                     await self._commit(outgoing)
+                metrics.COMMITTING.observe(time.monotonic() - began - deciding)
+                count_step(self.sequencer.last_step, self.history.state)
                 snapshotter.after_commit(self.history)
 
     async def _step(self, records: Sequence[Record], now: int, nodes_caught_up: bool) -> list[Outgoing]:
@@ -85,6 +94,7 @@ class Leader:
             try:
                 return self.sequencer.step(records, now, nodes_caught_up)
             except EngineFault as fault:
+                metrics.ENGINE_ERRORS.inc()
                 action, about = self._precautions.learn(fault)
                 logger.error("engine error", cluster=self._log.cluster, action=action, **about, exc_info=fault.error)
             offsets = self.sequencer.offsets

@@ -7,8 +7,10 @@ import structlog
 
 from moorage_log.interface import Fenced, Log, Unreachable
 from moorage_log.sqlite.log import SqliteLog
+from moorage_metrics import scheduler as metrics
 from moorage_scheduler.feed import Deposed, Feed
 from moorage_scheduler.leader import Leader
+from moorage_scheduler.metering import leading
 from moorage_scheduler.plain_feed import PlainFeed
 from moorage_scheduler.recovery import input_offsets, load_history
 from moorage_scheduler.snapshotting import Snapshotter, snapshot_bytes
@@ -49,6 +51,7 @@ class _Scheduler:
         self._is_waiting_for_log = False
         self._standby: Standby | None = None
         self._snapshot_bytes = snapshot_bytes()
+        metrics.WAITING_FOR_LOG.set_function(lambda: self._is_waiting_for_log)
 
     async def serve(self) -> None:
         await self._log.prepare()
@@ -93,6 +96,7 @@ class _Scheduler:
             self._ready.set()
             snapshotter = Snapshotter(log, writer, self.committing, self._snapshot_bytes)
             term.push_async_callback(snapshotter.close)
+            term.enter_context(leading(log, step, lambda: leader.sequencer.offsets))
             await leader.step_for_ever(feed, snapshotter)
 
 

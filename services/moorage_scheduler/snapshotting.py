@@ -13,6 +13,7 @@ from moorage_journal.history import History
 from moorage_journal.shelf import Shelf
 from moorage_journal.snapshots import pack
 from moorage_log.interface import Log, LogError, Outgoing, Writer
+from moorage_metrics import scheduler as metrics
 from moorage_scheduler.forking import Fork, ForkFailed
 from moorage_schemas.values import parse_quantity
 
@@ -64,7 +65,7 @@ class Snapshotter:
         try:
             self._fork = Fork(partial(pack, history.state, chain))
         except OSError as error:
-            logger.warning("no snapshot", step=chain.step, cause=f"cannot fork: {error.strerror}")
+            _fail(chain.step, f"cannot fork: {error.strerror}")
             return
         self._storing = asyncio.create_task(self._store(self._fork, chain.step, began))
 
@@ -79,11 +80,12 @@ class Snapshotter:
             parts = await asyncio.wait_for(fork.lines(), _PACKING_SECONDS)
             await (await Shelf.read(self._log)).store(step, parts, self._commit)
             self._last_bytes = sum(map(len, parts))
+            metrics.SNAPSHOTS["stored"].inc()
             logger.info(
                 "snapshot stored", step=step, bytes=self._last_bytes, seconds=round(time.monotonic() - began, 2)
             )
         except (ForkFailed, LogError, OSError) as error:  # If the writer is spent, the next step will end the term.
-            logger.warning("no snapshot", step=step, cause=str(error) or "packing the state took too long")
+            _fail(step, str(error) or "packing the state took too long")
         self._rests_until = time.monotonic() + _REST * (time.monotonic() - began)
         await self._end_fork()
 
@@ -95,3 +97,8 @@ class Snapshotter:
         fork, self._fork = self._fork, None
         if fork:
             await fork.close()
+
+
+def _fail(step: int, cause: str) -> None:
+    metrics.SNAPSHOTS["failed"].inc()
+    logger.warning("no snapshot", step=step, cause=cause)

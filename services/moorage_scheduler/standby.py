@@ -10,6 +10,7 @@ from moorage_engine.decide import Engine
 from moorage_journal.history import History
 from moorage_journal.ranges import read_topic
 from moorage_log.interface import Log, Record
+from moorage_metrics import scheduler as metrics
 from moorage_scheduler.recovery import read_history
 from moorage_schemas.topics import Topic
 
@@ -62,6 +63,7 @@ class Standby:
 
     def _index(self, rebuild: bool) -> None:
         state = self.history.state
+        metrics.STEP.set(self.history.step)
         try:
             if rebuild:
                 self._bytes_until_rebuild = _REBUILD_BYTES + _REBUILD_BYTES_PER_JOB * len(state.jobs)
@@ -70,4 +72,5 @@ class Standby:
                 self.engine.catch_up()
         except Exception:
             self.engine = None
+            metrics.ENGINE_ERRORS.inc()
             logger.exception("engine error", action="the indexes are built at take-over", step=self.history.step)

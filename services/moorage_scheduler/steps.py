@@ -89,6 +89,7 @@ class Sequencer:
         self._decider = Decider(history.state, now, engine or PausedEngine(history.state))
         self._precautions = self._decider.precautions = precautions or Precautions()
         self.offsets = {topic: history.offsets.get(topic, 0) for topic in INPUTS}
+        self.last_step: list[facts.Fact] = []
         self._quiet_records = 0
         self._has_stepped = False
 
@@ -133,7 +134,7 @@ class Sequencer:
 
     def _step(self, inputs: list[Input], now_ms: int, nodes_caught_up: bool) -> list[Outgoing]:
         number = self._chain.step + 1
-        step = self._decider.step(number, now_ms, inputs, nodes_caught_up)
+        step = self.last_step = self._decider.step(number, now_ms, inputs, nodes_caught_up)
         time = self._decider.state.time
         self._quiet_records += len(inputs)
         if not step and not self._offsets_are_due(time):

@@ -30,7 +30,7 @@ ROUNDS = 5
 
 
 class Cluster:
-    def __init__(self, nodes: int) -> None:
+    def __init__(self, nodes: int, waiting: int | None = None) -> None:
         self.decider = Decider(State(), 0)
         self._rng = random.Random(nodes)
         self._numbers = count(1)
@@ -38,7 +38,7 @@ class Cluster:
             facts.NodeSet(node=f"n{n}", resources=NODE, labels={"host": f"n{n}"}, taints=[]) for n in range(nodes)
         )
         self.step(facts.QueueSet(queue=f"q{n}", limit={}, weight=1000, order="backfill") for n in range(QUEUES))
-        while len(self.decider.state.jobs) < 104 * nodes:
+        while len(self.decider.state.jobs) < 4 * nodes + (waiting or 100 * nodes):
             self.step([self._submission() for _ in range(2000)])
 
     def step(self, events: Iterable[facts.Event]) -> list[facts.Fact]:

@@ -8,6 +8,7 @@ import typer
 from moorage.cli import (
     control,
     decisions,
+    demand,
     listings,
     logs,
     node,
@@ -70,6 +71,7 @@ app.command()(logs.logs)
 app.command()(listings.jobs)
 app.command()(listings.nodes)
 app.command()(listings.queues)
+app.command()(demand.demand)
 app.command()(decisions.decisions)
 app.command()(simulate.simulate)
 

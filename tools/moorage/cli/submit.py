@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from moorage.cli.dry_run import try_submission
 from moorage.cli.options import (
     DEFAULT_CLUSTER,
     DEFAULT_TIMEOUT,
@@ -57,6 +58,9 @@ def submit(
         bool, typer.Option("--wait", help="Copy the job's output to standard error, and exit as the job did.")
     ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="With --wait, do not copy the output.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen now, and who would be evicted. Nothing is stored.")
+    ] = False,
     json: JsonOption = False,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     state_dir: StateDirOption = None,
@@ -99,6 +103,9 @@ def submit(
         "held": held or None,
     }
     event = submission_event(command, name, _given(options))
+    if dry_run:
+        try_submission(event, json, log, cluster)
+        return
 
     def announce(uid: int | None) -> None:
         if not json:

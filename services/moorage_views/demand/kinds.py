@@ -1,0 +1,119 @@
+"""Kinds of node: those that are present, and one that is given as text."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from moorage_engine import facts
+from moorage_engine.index import Index
+from moorage_engine.shapes import Group
+from moorage_engine.state import Node, State
+from moorage_schemas import limits
+from moorage_schemas.events import NodeSet
+from moorage_schemas.parsing import InvalidEvent, validate_event
+from moorage_schemas.reasons import LEAVING_TAINT
+from moorage_schemas.values import held, shown, written
+from moorage_views.errors import BadQuestion
+
+_LABEL, _TAINT = "label:", "taint:"
+_EXAMPLE = f"cpu=96,gpu=8,{_LABEL}zone=a,{_TAINT}spot"
+_WITH_A_NUMBER = re.compile(r"\s*[0-9]+\s*[xX*\N{MULTIPLICATION SIGN}]\s*[A-Za-z]")
+_HOST_LABELS = ("host", "hostname")
+_NODES_TO_TELL = 8  # Among fewer, a label that none shares may still be a model or a zone.
+_BINARY_UNITS = [(1024**power * 1000, f"{letter}i") for power, letter in enumerate("KMGTP", 1)][::-1]
+
+
+@dataclass
+class Kind:
+    resources: facts.Amounts
+    labels: dict[str, str] = field(default_factory=dict)
+    taints: list[str] = field(default_factory=list)
+    present: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        """As `parse_kind` reads it."""
+        parts = [f"{name}={_quantity(name, amount)}" for name, amount in sorted(self.resources.items())]
+        parts += [f"{_LABEL}{label}={value}" for label, value in sorted(self.labels.items())]
+        return ",".join(parts + [_TAINT + taint for taint in self.taints])
+
+    def node(self, name: str) -> facts.NodeSet:
+        return facts.NodeSet(node=name, resources=self.resources, labels=self.labels, taints=self.taints)
+
+    def holds(self, group: Group) -> int:
+        """How many of the group's tasks an empty node holds."""
+        if not group.constraint.allows(self.labels, self.taints):
+            return 0
+        times = [self.resources.get(name, 0) // amount for name, amount in group.resources.items() if amount]
+        return min([*times, limits.TASKS_PER_NODE])
+
+
+def parse_kind(text: str) -> Kind:
+    if _WITH_A_NUMBER.match(text):
+        raise BadQuestion(f"node: the number of nodes is the answer; describe only one, like {_EXAMPLE}")
+    resources, labels, taints = {}, {}, []
+    for part in filter(None, map(str.strip, text.split(","))):
+        name, equals, value = map(str.strip, part.partition("="))
+        if part.startswith(_TAINT):
+            taints.append(part.removeprefix(_TAINT))
+        elif not equals:
+            raise BadQuestion(f"node: {shown(part)} is not NAME=VALUE; write a kind like {_EXAMPLE}")
+        elif name.startswith(_LABEL):
+            labels[name.removeprefix(_LABEL)] = value
+        else:
+            resources[name] = value
+    if not resources:
+        raise BadQuestion(f"node: it has no resources; write a kind like {_EXAMPLE}")
+    try:
+        node = validate_event(
+            {"type": "node.set", "node": "new", "resources": resources, "labels": labels, "taints": taints}
+        )
+    except InvalidEvent as error:
+        raise BadQuestion(f"node: {error.message}") from None
+    assert isinstance(node, NodeSet)
+    return Kind({name: held(amount) for name, amount in node.resources.items()}, labels, sorted(set(taints)))
+
+
+def present_kinds(index: Index) -> list[Kind]:
+    """The most common first. A label tells kinds apart only where a waiting job selects it, with that value."""
+    state, own = index.state, labels_of_single_nodes(index.state)
+    selectors = {group.constraint.selector for shape in index.demands for group in shape.groups.values()}
+    selected = {(label, value) for one in selectors for label, values in one if label not in own for value in values}
+    kinds: dict[object, list[Kind]] = {}
+    for node in sorted(state.nodes.values(), key=lambda node: (_memory(node.spec.resources), node.name)):
+        resources = {name: amount for name, amount in node.spec.resources.items() if amount}
+        labels = {label: value for label, value in node.spec.labels.items() if (label, value) in selected}
+        taints = sorted(set(node.spec.taints) - {LEAVING_TAINT})
+        key = frozenset((resources | {"memory": 0}).items()), frozenset(labels.items()), tuple(taints)
+        alike = kinds.setdefault(key, [])
+        # Equal machines report slightly different memory. Their kind has the least of it.
+        if not alike or _memory(resources) * 100 > _memory(alike[-1].resources) * 101:
+            alike.append(Kind(resources, labels, taints))
+        alike[-1].present.append(node.name)
+    return sorted(
+        (kind for alike in kinds.values() for kind in alike), key=lambda kind: (-len(kind.present), str(kind))
+    )
+
+
+def labels_of_single_nodes(state: State) -> set[str]:
+    """Those like a host's name, whose present values no new node would have."""
+    nodes: dict[str, list[Node]] = {}
+    for node in state.nodes.values():
+        for label in node.spec.labels:
+            nodes.setdefault(label, []).append(node)
+    return {label for label, having in nodes.items() if _names_each(label, having)}
+
+
+def _names_each(label: str, nodes: list[Node]) -> bool:
+    if len({node.spec.labels[label] for node in nodes}) < len(nodes):
+        return False
+    is_the_name = all(node.spec.labels[label] == node.name for node in nodes)
+    return is_the_name or label.rpartition("/")[2] in _HOST_LABELS or len(nodes) >= _NODES_TO_TELL
+
+
+def _memory(resources: Mapping[str, int]) -> int:
+    return resources.get("memory", 0)
+
+
+def _quantity(name: str, amount: int) -> str:
+    units = _BINARY_UNITS if name == "memory" and amount else ()
+    return next((f"{amount // size}{suffix}" for size, suffix in units if not amount % size), str(written(amount)))
