@@ -273,6 +273,22 @@ class QueueSet(Event):
     """How long after their admission its jobs are safe from eviction."""
     allow_required_node: bool = False
     """Whether its jobs may have a required_node, with which they outrank all others."""
+    users: Annotated[list[Name], Field(max_length=limits.USERS_PER_QUEUE)] | None = None
+    """Whose jobs it and the queues below it take. Absent: anybody's. Empty: nobody's."""
+    max_priority: Priority | None = None
+    """The highest priority that a job in or below it may have."""
+    default_time_limit: PositiveDuration | None = None
+    """Of a job that names none. Absent: the parent's, or else the max_time_limit."""
+    max_time_limit: PositiveDuration | None = None
+    """The longest time limit that a job in or below it may have."""
+
+    @model_validator(mode="after")
+    def _default_is_within_the_maximum(self) -> Self:
+        if self.default_time_limit and self.max_time_limit and self.default_time_limit > self.max_time_limit:
+            raise ValueError(
+                f"default_time_limit {self.default_time_limit} s is above max_time_limit {self.max_time_limit} s"
+            )
+        return self
 
 
 class QueueRemoved(Event):

@@ -187,6 +187,10 @@ class QueueSet(Event):
     user_limit: Amounts = field(default_factory=dict)
     min_runtime: Thousandths = 0
     allow_required_node: bool = False
+    users: list[str] | None = None
+    max_priority: int | None = None
+    default_time_limit: Thousandths | None = None
+    max_time_limit: Thousandths | None = None
 
 
 @dataclass(slots=True, kw_only=True)

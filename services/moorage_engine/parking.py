@@ -18,6 +18,8 @@ def reason(state: State, queue: Queue | None, line: Line) -> Reason | None:
         return Reason.UNKNOWN_QUEUE
     if queue.children:
         return Reason.QUEUE_NOT_LEAF
+    if line.kind.barred:
+        return line.kind.barred
     if line.backlog.pinned and not queue.spec.allow_required_node:
         return Reason.REQUIRED_NODE_NOT_ALLOWED
     shape = line.demand.shape

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from moorage_engine import facts, sizes
-from moorage_engine.state import Job, Phase, State
+from moorage_engine.state import Job, Phase, Queue, State
+from moorage_engine.terms import NO_TERMS
 from moorage_engine.vectors import CORE
 from moorage_schemas import limits
 from moorage_schemas.reasons import Reason
+from moorage_schemas.values import written
 
 
 class Refusal(NamedTuple):
@@ -28,7 +30,41 @@ def _submission(state: State, event: facts.JobSubmitted) -> Refusal | None:
         return Refusal(Reason.NAME_IN_USE, f'a job named "{event.job}" is still {other.phase}; choose another name')
     if len(state.jobs) >= limits.LIVE_JOBS:
         return _full(limits.LIVE_JOBS, "unfinished jobs")
+    if (queue := state.queues.get(event.queue)) and queue.terms != NO_TERMS:
+        return broken_term(queue, event.user, event.priority, event.time_limit or 0)
     return None
+
+
+def broken_term(queue: Queue, user: str | None, priority: int, time_limit: int) -> Refusal | None:
+    reason = queue.terms.broken_by(user, priority, time_limit)
+    return reason and _refusal_by_term(queue, reason, user, priority, time_limit)
+
+
+def _refusal_by_term(queue: Queue, reason: Reason, user: str | None, priority: int, time_limit: int) -> Refusal:
+    """It names the queue that sets the term."""
+    terms = queue.terms
+    if reason is Reason.USER_NOT_ALLOWED:
+        name = next(one.name for one in queue.path if one.spec.users is not None and user not in one.spec.users)
+        who = "the job has no user" if user is None else f'"{user}" is not among them'
+        return Refusal(reason, f'the queue "{name}" is only for its users, and {who}')
+    if reason is Reason.EXCEEDS_MAX_PRIORITY:
+        name = next(one.name for one in queue.path if one.spec.max_priority == terms.max_priority)
+        return Refusal(reason, f'the priority {priority} is above the max_priority {terms.max_priority} of "{name}"')
+    name = next(one.name for one in queue.path if one.spec.max_time_limit == terms.max_time_limit)
+    asked, most = written(time_limit), written(terms.max_time_limit)
+    return Refusal(reason, f'the time limit of {asked} s is above the max_time_limit of "{name}", {most} s')
+
+
+def _update(state: State, event: facts.JobUpdated) -> Refusal | None:
+    """Only what it changes is held to the queue's terms, so that a job can be brought within them bit by bit."""
+    if refused := _job(state, event):
+        return refused
+    job = state.jobs[event.job]
+    if (queue := state.queues.get(job.queue)) is None:
+        return None
+    asked = job.user, -limits.PRIORITY if event.priority is None else event.priority, event.time_limit or 0
+    reason = queue.terms._replace(users=None).broken_by(*asked)
+    return reason and _refusal_by_term(queue, reason, *asked)
 
 
 def _job(state: State, event: facts.JobUpdated | facts.JobCancelled) -> Refusal | None:
@@ -131,7 +167,7 @@ def _full(limit: int, what: str) -> Refusal:
 
 _CHECKS: dict[type[facts.Event], Callable[[State, Any], Refusal | None]] = {
     facts.JobSubmitted: _submission,
-    facts.JobUpdated: _job,
+    facts.JobUpdated: _update,
     facts.JobCancelled: _job,
     facts.NodeSet: _new_node,
     facts.NodeCordoned: _node,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger, Rank
 from moorage_engine.shapes import Group, Shape, Shapes, Size
+from moorage_engine.terms import NO_TERMS
 from moorage_engine.vectors import Lanes, LaneSet, Vector
 from moorage_schemas import limits
 
@@ -56,7 +57,7 @@ class Queue(Ledger):
 
     __slots__ = (
         *("children", "keep", "keepers", "limits", "name", "named", "owed", "parent", "path", "quota"),
-        *("quota_as_limit", "spec", "user_limited", "users"),
+        *("quota_as_limit", "spec", "terms", "user_limited", "users"),
     )
 
     def __init__(self, spec: facts.QueueSet) -> None:
@@ -75,6 +76,7 @@ class Queue(Ledger):
         self.keepers: dict[Queue, None] = {}  # the children that keep something, or have a queue below them that does
         self.users: dict[str | None, Ledger] = {}  # under its user limit; an empty one means the same as none
         self.user_limited: tuple[Queue, ...] = ()  # those of the path that have a user limit
+        self.terms = NO_TERMS  # with those of its ancestors
 
     @property
     def committed(self) -> Vector:

@@ -62,6 +62,10 @@ def settings_of(queue: Queue) -> Row:
         "reclaim": spec.reclaim,
         "min_runtime": written(spec.min_runtime),
         "allow_required_node": spec.allow_required_node,
+        "users": spec.users,
+        "max_priority": spec.max_priority,
+        "default_time_limit": spec.default_time_limit and written(spec.default_time_limit),
+        "max_time_limit": spec.max_time_limit and written(spec.max_time_limit),
     }
 
 

@@ -51,7 +51,7 @@ FIELDS = {
     Node: ("spec number present lapsed cordon ports", "name tasks devices required_by"),
     Queue: (
         "spec",
-        "name parent children path limits quota named owed quota_as_limit keep keepers users user_limited",
+        "name parent children path limits quota named owed quota_as_limit keep keepers users user_limited terms",
     ),
     Shapes: ("", "_lanes _by_key"),
     Shape: ("groups", "key counts min_counts jobs known least full asked"),

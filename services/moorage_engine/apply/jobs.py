@@ -7,6 +7,7 @@ from moorage_engine.state import FinishedJob, Job, Phase, State
 
 
 def submit(state: State, event: facts.JobSubmitted) -> None:
+    queue = state.queues.get(event.queue)
     job = Job(
         name=event.job,
         uid=event.uid,
@@ -16,7 +17,7 @@ def submit(state: State, event: facts.JobSubmitted) -> None:
         runs=tuple([group.run for group in event.groups]),
         priority=event.priority,
         held=event.held,
-        time_limit=event.time_limit or NEVER,
+        time_limit=event.time_limit or (queue.terms.time_limit if queue else NEVER),
         grace=event.grace,
         retries=event.retries,
         elastic=event.elastic,

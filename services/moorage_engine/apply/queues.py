@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from moorage_engine import facts
-from moorage_engine.accounting import Ledger
+from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.apply import reservations
 from moorage_engine.limiting import books_of
 from moorage_engine.state import Job, Leaving, Queue, State
+from moorage_engine.terms import NO_TERMS
 from moorage_engine.vectors import where
 
 
@@ -101,20 +102,34 @@ def _all(state: State) -> list[Queue]:
 
 def _link(state: State, queues: Iterable[Queue]) -> None:
     """Parents must come before their children. Usage and reservations move with them."""
-    names = set()
+    names, timed = set(), set()
     for queue in queues:
         queue.path = (queue, *(queue.parent.path if queue.parent else ()))
         queue.limits = tuple(above for above in queue.path if above.spec.limit)
         queue.limits += (state.cluster,) if state.cluster.keepers else ()
         queue.user_limited = tuple(above for above in queue.path if above.spec.user_limit)
+        had_no_time_limit = queue.terms.time_limit == NEVER
+        queue.terms = (queue.parent.terms if queue.parent else NO_TERMS).narrowed_by(queue.spec)
+        if had_no_time_limit and queue.terms.time_limit != NEVER and state.jobs_by_queue[queue.name]:
+            timed.add(queue.name)
         state.changes.queues[queue.name] = None
         names.add(queue.name)
         holdings = () if queue.children else queue.held
         for job in {(holding.job if isinstance(holding, Leaving) else holding): None for holding in holdings}:
             if job.queue == queue.name:
                 _move_usage(state, job, queue)
+    if timed:
+        _give_time_limits(state, timed)
     for holder in [job for job in state.holders if job.queue in names]:
         reservations.enter_again(state, holder)
+
+
+def _give_time_limits(state: State, queues: set[str]) -> None:
+    """The topics have no common order, so a job that came before its queue's terms fares like one that came after."""
+    for job in state.jobs.values():
+        if job.queue in queues and job.time_limit == NEVER and not job.attempts:
+            job.time_limit = state.queues[job.queue].terms.time_limit
+            state.changes.jobs[job] = None
 
 
 def _move_usage(state: State, job: Job, queue: Queue) -> None:

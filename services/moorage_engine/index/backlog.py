@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 
 from moorage_engine.index.line import Kind, Line, Place
 from moorage_engine.state import Job
+from moorage_engine.terms import NO_TERMS
 
 
 class Backlog:
@@ -12,13 +13,14 @@ class Backlog:
     Those with a required node have a backlog of their own, since the queue's order does not apply to them.
     """
 
-    __slots__ = ("awake", "by_user", "fifo", "fronts", "holder", "lines", "name", "pinned", "woken")
+    __slots__ = ("awake", "by_user", "fifo", "fronts", "holder", "lines", "name", "pinned", "terms", "woken")
 
     def __init__(self, name: str, pinned: bool) -> None:
         self.name = name
         self.pinned = pinned
         self.fifo = False
         self.by_user = False  # whether a user limit sets its lines apart
+        self.terms = NO_TERMS
         self.lines: dict[Kind, Line] = {}
         self.fronts: list[Place] = []  # of the lines that are not parked, in order
         self.awake: dict[Line, None] = {}

@@ -28,6 +28,7 @@ class Kind(NamedTuple):
     displaced: bool
     user: str | None  # only under a user limit
     alone: Job | None  # a holder, or a job with a required node, is like no other
+    barred: Reason | None = None  # the term of its queue that it breaks
 
 
 class Place(NamedTuple):

@@ -14,6 +14,7 @@ from moorage_engine.index.pools import Pools
 from moorage_engine.index.sleep import Beds, Sleeper, Sleepers, Watch, get_up
 from moorage_engine.shapes import GroupKey, Shape
 from moorage_engine.state import Job, State, order_of
+from moorage_engine.terms import NO_TERMS
 
 
 class Waiting:
@@ -110,10 +111,12 @@ class Waiting:
 
     def take_in_queue(self, backlog: Backlog) -> list[Job]:
         """Returns the jobs that must be filed again."""
-        by_user = backlog.by_user
+        before = backlog.by_user, backlog.terms
         self._describe(backlog)
         self.reconsider(backlog.lines.values())
-        return [] if by_user == backlog.by_user else [place.job for line in backlog.lines.values() for place in line]
+        if before == (backlog.by_user, backlog.terms):
+            return []
+        return [place.job for line in backlog.lines.values() for place in line]
 
     def _rouse(self, line: Line) -> None:
         backlog, alone = line.backlog, line.kind.alone
@@ -154,7 +157,8 @@ class Waiting:
             backlog = self.backlogs[job.queue, pinned] = Backlog(job.queue, pinned)
             self._describe(backlog)
         user, alone = job.user if backlog.by_user else None, job if pinned or reservation else None
-        kind = Kind(job.shape, job.preemptible, job.elastic, job.displaced, user, alone)
+        barred = None if job.attempts else backlog.terms.broken_by(job.user, job.priority, job.time_limit)
+        kind = Kind(job.shape, job.preemptible, job.elastic, job.displaced, user, alone, barred)
         line = backlog.lines.get(kind) or self._open(backlog, kind)
         if alone:
             self._judge(line)  # a user limit parks it only while it holds no reservation
@@ -193,6 +197,7 @@ class Waiting:
         queue = self.state.queues.get(backlog.name)
         backlog.fifo = bool(queue and queue.spec.order == "fifo")
         backlog.by_user = bool(queue and queue.user_limited)
+        backlog.terms = queue.terms if queue else NO_TERMS
 
     def _demand(self, shape: Shape) -> Demand:
         demand = self.demands.get(shape)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from moorage.cli.asking import ask_log
+from moorage.cli.errors import Failure, Status
 from moorage.cli.options import (
     DEFAULT_CLUSTER,
     DEFAULT_TIMEOUT,
@@ -50,6 +51,18 @@ def set_queue(
     allow_required_node: Annotated[
         bool | None, typer.Option(help="Whether its jobs may require a node, with which they outrank all others.")
     ] = None,
+    users: Annotated[
+        list[str] | None, typer.Option(metavar="NAME,...", help="Whose jobs it takes; 'any' for all, '' for nobody.")
+    ] = None,
+    max_priority: Annotated[
+        str | None, typer.Option(metavar="N|none", help="The highest that its jobs may have.")
+    ] = None,
+    default_time_limit: Annotated[
+        str | None, typer.Option(metavar="DURATION|none", help="Of its jobs that name none.")
+    ] = None,
+    max_time_limit: Annotated[
+        str | None, typer.Option(metavar="DURATION|none", help="The longest that its jobs may have.")
+    ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
@@ -60,6 +73,7 @@ def set_queue(
     """
     amounts = {"quota": quota, "limit": limit, "keep": keep, "user_limit": user_limit}
     changes = {field: _parse_change(values, f"--{field.replace('_', '-')}") for field, values in amounts.items()}
+    terms = _terms(users, max_priority, default_time_limit, max_time_limit)
     given = {
         "parent": parent,
         "weight": weight,
@@ -72,8 +86,27 @@ def set_queue(
     # The event replaces every setting.
     event = with_log(log, cluster, lambda source: ask_log(source, "queue-settings", queue=name))
     event |= {field: change.applied_to(event.get(field, {})) for field, change in changes.items()}
-    event |= {field: value for field, value in given.items() if value is not None}
+    event |= {field: value for field, value in given.items() if value is not None} | terms
     send_event({"type": "queue.set", **event, "parent": event.get("parent") or None}, log, cluster, timeout)
+
+
+def _terms(
+    users: list[str] | None, max_priority: str | None, default_time_limit: str | None, max_time_limit: str | None
+) -> dict[str, Any]:
+    """Those that were given. None clears one."""
+    given = {"max_priority": max_priority, "default_time_limit": default_time_limit, "max_time_limit": max_time_limit}
+    terms: dict[str, Any] = {
+        field: None if text.strip().lower() in _NONE else text for field, text in given.items() if text is not None
+    }
+    if text := terms.get("max_priority"):
+        try:
+            terms["max_priority"] = int(text)
+        except ValueError:
+            raise Failure(f'--max-priority: "{text}" is not a whole number', Status.USAGE) from None
+    if users is not None:
+        names = [name.strip() for value in users for name in value.split(",") if name.strip()]
+        terms["users"] = None if names == ["any"] else list(dict.fromkeys(names))
+    return terms
 
 
 class _Change(NamedTuple):
