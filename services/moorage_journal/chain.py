@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from moorage_engine.facts import Fact, Thousandths
+from moorage_journal.field_types import checker_of
 from moorage_schemas import limits
 from moorage_schemas.values import held, written
 
@@ -18,7 +20,18 @@ _HASH_OPENS = b',"hash":"'
 _SEAL_BYTES = len(_HASH_OPENS) + 64 + len(b'"}')
 _OPENING = re.compile(rb'\{"format":\d{1,9},"step":(\d{1,18}),')
 _TIMED_OPENING = re.compile(_OPENING.pattern + rb'"time":(\d{1,18}(?:\.\d{1,3})?),')
-_FIELDS = {"format", "step", "time", "rules", "offsets", "afresh", "more", "facts", "hash"}
+_FIELDS: dict[str, Any] = {
+    "format": int,
+    "step": int,
+    "time": Thousandths,
+    "rules": int,
+    "offsets": dict[str, int],
+    "afresh": bool,
+    "more": bool,
+    "facts": list[Fact],
+    "hash": str,
+}
+_check_fields = checker_of(_FIELDS)
 
 
 class JournalError(Exception):
@@ -84,6 +97,7 @@ class Chain:
                 raise JournalError(number, _other_format(data["format"]))
             if unknown := data.keys() - _FIELDS:
                 raise JournalError(number, f"this release does not know its field {min(unknown)!r}; use a newer one")
+            _check_fields(data)
             stored = StoredStep(data["step"], held(data["time"]), data["rules"], dict(data["offsets"]), data["facts"])
             facts = [*(self._facts or ()), *stored.facts]
         except JournalError:

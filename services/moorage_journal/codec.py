@@ -10,6 +10,7 @@ import orjson
 
 from moorage_engine import facts
 from moorage_engine.snapshot.items import ITEMS, Item
+from moorage_journal.field_types import checker_of
 from moorage_schemas.values import held, written
 
 DECISION_VERSION = 1
@@ -92,6 +93,7 @@ def _of_class(kind: Any) -> _Conversion:
     ]
     converted = [(name, conversion.read) for name, _, _, conversion in fields if conversion]
     renamed = [(name, key) for name, key, _, _ in fields if name != key]
+    check = checker_of({key: hints[name] for name, key, _, _ in fields})
 
     def write(value: Any) -> dict[str, Any]:
         data = {}
@@ -104,6 +106,7 @@ def _of_class(kind: Any) -> _Conversion:
         return data
 
     def read(data: dict[str, Any]) -> Any:
+        check(data)
         for name, key in renamed:
             if key in data:
                 data[name] = data.pop(key)

@@ -19,6 +19,7 @@ from moorage_schemas.topics import Topic
 Commit = Callable[[Sequence[Outgoing]], Awaitable[None]]
 
 NEWEST_KEPT = 3
+DENSITY = 16  # A past step is at most this fraction of its age away from a snapshot, which bounds the cost of `--at`.
 
 _FORMAT = 1
 _LIST = b"list"
@@ -101,13 +102,13 @@ class Shelf:
 
 
 def thinned(steps: Sequence[int]) -> list[int]:
-    """The newest few stay. An older one goes if the gap that it leaves is no longer than the way from there to the end.
+    """The newest few stay. An older one goes if the gap that it leaves is small beside the way from there to the end.
 
     So their number grows with the logarithm of the journal's length, and recent steps stay the quickest to reach.
     """
     kept: list[int] = []
     for step, following in pairwise(steps[: 1 - NEWEST_KEPT]):
-        if following - (kept[-1] if kept else 0) > steps[-1] - following:
+        if (following - (kept[-1] if kept else 0)) * DENSITY > steps[-1] - following:
             kept.append(step)
     return [*kept, *steps[-NEWEST_KEPT:]]
 

@@ -109,7 +109,8 @@ async def steps_kept(log):
     return {int(key.split(b"/")[0]) for key, value in last.items() if value and key != b"list"}
 
 
-async def test_old_snapshots_are_thinned_out_and_sqlite_frees_their_rows(log):
+async def test_old_snapshots_are_thinned_out_and_sqlite_frees_their_rows(log, monkeypatch):
+    monkeypatch.setattr("moorage_journal.shelf.DENSITY", 1)
     await store(log, JOURNAL, range(1, 13))
     entries = (await Shelf.read(log)).whole
     assert [entry.step for entry in entries] == [6, 9, 10, 11, 12]
@@ -123,8 +124,8 @@ def test_thinning_keeps_few_snapshots_and_one_near_every_step():
     kept = []
     for newest in range(1, 10_001):
         kept = thinned([*kept, newest])
-        assert len(kept) <= 2 * newest.bit_length() + 1
-        assert all(later - earlier <= max(newest - later, 1) for earlier, later in pairwise([0, *kept]))
+        assert len(kept) <= 16 * newest.bit_length()
+        assert all(later - earlier <= max((newest - later) / 16, 1) for earlier, later in pairwise([0, *kept]))
     assert kept[-3:] == [9998, 9999, 10_000]
 
 

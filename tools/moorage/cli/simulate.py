@@ -85,7 +85,7 @@ def simulate(
         advance = stack.enter_context(progress("Simulating", total=len(workload.inputs)))
         for step in simulation.run(end):
             summary.see(step)
-            recorder.see(step)
+            recorder.see(step, simulation.decider.state)
             if not step.number % 256:
                 advance(simulation.taken)
     problems = summary.problems
