@@ -19,6 +19,11 @@ class Life(NamedTuple):
     uid: int
     steps: list[StoredStep]  # whole, so the first and the last may also name another job of this name
 
+    def facts(self, *types: str) -> list[dict[str, Any]]:
+        """Those of these types that carry its uid."""
+        facts = (fact for step in self.steps for fact in step.facts)
+        return [fact for fact in facts if fact["type"] in types and fact.get("uid") == self.uid]
+
 
 async def life_of(log: Log, name: str, until_step: int, uid: int | None = None) -> Life | None:
     """Without a uid, that of the last job that had the name by then."""

@@ -1,7 +1,5 @@
 """What a command has to know before it waits for a job, shows its output, or changes a queue."""
 
-from typing import Any
-
 from moorage_engine.state import FinishedJob
 from moorage_journal.lives import Life
 from moorage_schemas.events import JobSubmitted, QueueRemoved, QueueSet
@@ -28,14 +26,14 @@ async def find_job(answers: Answers, job: str) -> Row | None:
     if found is not None:
         return row | {"uid": found.uid, "outcome": None, "groups": list(found.shape.groups), "elastic": found.elastic}
     life = await _life(answers, job, row["step"])  # The state remembers only so many finished jobs.
-    (finish,) = _decisions(life, "finish")
+    (finish,) = life.facts("finish")
     return row | {"uid": life.uid, "outcome": finish["outcome"]}
 
 
 async def starts(answers: Answers, job: str, uid: int, step: int) -> list[Row]:
     """The job's admissions and resizes up to this step, without what its tasks run."""
     life = await _life(answers, job, step, uid)
-    return [decision | {"groups": {}} for decision in _decisions(life, "admit", "resize")]
+    return [decision | {"groups": {}} for decision in life.facts("admit", "resize")]
 
 
 async def queue_settings(answers: Answers, queue: str) -> Row:
@@ -58,7 +56,3 @@ async def _life(answers: Answers, job: str, step: int, uid: int | None = None) -
         cluster = answers.log.cluster
         raise NotFound(f"no job is named {shown(job)} in the cluster {cluster}; `moorage jobs --all` lists them")
     return life
-
-
-def _decisions(life: Life, *types: str) -> list[dict[str, Any]]:
-    return [fact for step in life.steps for fact in step.facts if fact["type"] in types and fact["uid"] == life.uid]

@@ -11,11 +11,10 @@ _PLACE = re.compile(r"(?:(?P<name>[A-Za-z0-9._-]{1,200}):|\[(?P<ip6>[0-9A-Fa-f:.
 _EVERYWHERE = ("0.0.0.0", "::")
 
 
-def listen(place: str, node: str, node_address: str, secret: bytes | None) -> tuple[OutputServer, str]:
-    """Without a secret, it is the environment's."""
+def listen(place: str, node: str, node_address: str) -> tuple[OutputServer, str]:
     if not (match := _PLACE.fullmatch(place)) or int(match["port"]) > 65535:
         raise BadNode(f"--serve-output: {shown(place)} is not PORT or HOST:PORT, with a port up to 65535")
-    if (secret := secret or output_secret()) is None:
+    if (secret := output_secret()) is None:
         raise BadNode(f"--serve-output needs {SECRET_VARIABLE} or its _FILE, with the same secret as the gateway's")
     host = match["name"] or match["ip6"] or "127.0.0.1"
     try:

@@ -39,7 +39,6 @@ class NodeOptions:
     allow_root: bool = False
     secrets_dir: Path | None = None
     serve_output: str | None = None  # [HOST:]PORT
-    output_secret: bytes | None = field(default=None, repr=False)
 
 
 def process_executor(log: Log, options: NodeOptions) -> Executor:
@@ -70,7 +69,7 @@ def process_executor(log: Log, options: NodeOptions) -> Executor:
         raise cannot_keep_state(state_dir, error) from None
     node, server = node.model_copy(update={"resources": resources, "executor": identity}), None
     if options.serve_output is not None:
-        server, url = listen(options.serve_output, node.node, str(node.address), options.output_secret)
+        server, url = listen(options.serve_output, node.node, str(node.address))
         node = node.model_copy(update={"output": url})
     return Executor(log, node, ProcessBackend(node.node, state_dir, provisions, account, server))
 

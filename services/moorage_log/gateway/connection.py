@@ -76,14 +76,12 @@ class Connection:
 
     def _error(self, status: int, message: str, reason: str | None) -> LogError:
         if status == 401:
-            way = "" if self._url.token else "; set MOORAGE_TOKEN or MOORAGE_TOKEN_FILE"
-            cause = "does not accept the token" if self._url.token else "needs a token for this"
-            return Denied(f"the gateway at {self._url.address} {cause}{way}")
+            return Denied(f"the gateway at {self._url.address} refuses: {message}")
         if status == 403:
             return Denied(message)
-        if status in _TRY_AGAIN:
+        if status in _TRY_AGAIN and reason != "bad_journal":
             return Unreachable(f"the gateway at {self._url.address} cannot answer now: {message}")
-        if reason == "out_of_range":
+        if status == 410:
             return OutOfRange(message)
         return (BadRequest if status in (400, 413, 422) else Declined)(message, status, reason)
 

@@ -49,10 +49,10 @@ class _Gateway:
         self._faults: dict[int, str | None] = {}
 
     async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
-        tasks = [{"task": task.id, "offset": offset} for task, offset in wanted]
+        tasks = [(task.id, offset) for task, offset in wanted]
         rows = await ask_log(self._log, "output", job=admit.job, uid=admit.uid, tasks=tasks)
-        self._faults |= {row["task"]: row["fault"] for row in rows}
-        found = [row for row in rows if row["size"] is not None]
+        self._faults |= {row["task"]: row.get("fault") for row in rows}
+        found = [row for row in rows if "data" in row]
         return {row["task"]: Piece(row["offset"], row["size"], b64decode(row["data"])) for row in found}
 
     def has_failed(self, task: TaskStart) -> bool:
