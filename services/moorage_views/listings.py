@@ -116,7 +116,7 @@ def node_row(state: State, node: Node) -> Row:
     spec = node.spec
     return {
         "node": node.name,
-        "state": ("draining" if node.cordon.drain else "cordoned") if node.cordon else "ready",
+        "state": state_of(node),
         "cordoned": node.cordon is not None,
         "reason": node.cordon.reason if node.cordon else None,
         "resources": _written(spec.resources),
@@ -128,6 +128,10 @@ def node_row(state: State, node: Node) -> Row:
         "lease": None if spec.lease is None else written(spec.lease),
         "reserved_for": sorted(reservation.job.name for reservation in node.reserved),
     }
+
+
+def state_of(node: Node) -> str:
+    return ("draining" if node.cordon.drain else "cordoned") if node.cordon else "ready"
 
 
 def _written(amounts: Mapping[str, int]) -> dict[str, Number]:
