@@ -104,7 +104,9 @@ def import_(
 ) -> None:
     """Restore an export into an empty log, of either kind."""
     from moorage_journal.importing import checked_head, import_file
+    from moorage_log.address import refuse_gateway
 
+    refuse_gateway(log, "replay import")
     expected = _parse_head(expect_head)
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise Failure(f"{path} must be a plain file, since it is checked whole before it is imported", Status.USAGE)
