@@ -1,0 +1,96 @@
+// One job: why it is as it is, who is involved, what it asked for, and its tasks.
+
+import { elsewhere, here } from "./address.js";
+import { jobColour } from "./colours.js";
+import { between, byId, fill, h } from "./dom.js";
+import { amounts, count, duration, near, number } from "./format.js";
+import { linked, timeline } from "./job-history.js";
+import { badge, empty, facts, jobChip, nodeLink, queueLink, searchFor, swatch, table, tags, toneOf } from "./parts.js";
+
+const RELATIONS = { holder: "Room is held by", reservation: "Room is reserved for", ahead: "Ahead in the queue" };
+
+const card = (title, ...body) => h("section.card", { "aria-label": title[0] }, h("header", h("h2", title)), body);
+
+export function showJob(place, { explanation, details }) {
+  if (!explanation) {
+    const wayOut = place.at ? h("a", { href: here({ at: null }) }, "Look for it in the present") : h("a", { href: elsewhere({ view: "jobs" }) }, "List the jobs");
+    return fill(byId("job"), h("section.card", empty(`No job ${place.job} ${place.at ? "had been submitted by this moment" : "is in the journal"}`, wayOut)));
+  }
+  fill(
+    byId("job"),
+    heading(explanation, details),
+    card(["Timeline"], timeline(explanation)),
+    details.task_count > 0 && card(["Tasks", h("span.count", number(details.task_count))], tasks(details)),
+    card(["Request"], request(details)),
+  );
+}
+
+function heading(explanation, details) {
+  const { job, uid, state, outcome, queue, user, priority, start_by, time, summary, blocked_by, history } = explanation;
+  const named = [...blocked_by.filter((entry) => entry.job), ...explanation.holders.flatMap((group) => group.jobs)];
+  return h(
+    "section.card",
+    { "aria-label": "Explanation" },
+    h(
+      "div.title",
+      swatch(jobColour(uid)),
+      h("h1.name", job),
+      badge(outcome ?? state),
+      details.task_count > 0 && h("a.button", { href: elsewhere({ view: "nodes", q: searchFor(job) }) }, "Show on the map"),
+    ),
+    facts([
+      ["Queue", queueLink(queue)],
+      ["User", user && h("a.name", { href: elsewhere({ view: "jobs", q: searchFor(`user:${user}`) }) }, user)],
+      ["Priority", number(priority)],
+      ["Submitted", near(history[0].time, time)],
+      ["Starts by", start_by != null && near(start_by, time)],
+      ["Labels", tags(details.labels, "jobs")],
+    ]),
+    h(`div.summary.${toneOf(outcome ?? state)}`, summary.map((text) => h("p", linked(text, named)))),
+    relations(explanation),
+  );
+}
+
+function relations({ blocked_by, omitted, history }) {
+  const chips = (jobs, more) => {
+    const unique = [...new Map(jobs.map((one) => [one.uid, one.job]))];
+    return unique.length > 0 && h("div.related", unique.map(([uid, job]) => jobChip(job, uid)), more && h("span.note", `and ${number(more)} more`));
+  };
+  const gaveTo = history.filter((entry) => entry.for).map((entry) => ({ job: entry.for, uid: entry.for_uid }));
+  const pairs = [
+    ...Object.entries(RELATIONS).map(([kind, title]) => [title, chips(blocked_by.filter((entry) => entry.kind === kind), omitted[kind] || null)]),
+    ["It made room for", chips(gaveTo)],
+    ["It took room from", chips(history.flatMap((entry) => entry.victims ?? []))],
+  ];
+  return pairs.some(([, value]) => value) && facts(pairs);
+}
+
+function tasks({ tasks, task_count }) {
+  const row = (task) => ({
+    key: task.id,
+    cells: [h("span.name", `${task.group} ${task.rank}`), badge(task.state), nodeLink(task.node), task.devices.join(", "), String(task.id)],
+  });
+  return [
+    table(["Task", "State", "Node", "GPUs?", "#Id?"], tasks.map(row)),
+    task_count > tasks.length && h("footer.note", `and ${count(task_count - tasks.length, "more task")}`),
+  ];
+}
+
+function request({ groups, counts, time_limit, elastic, preemptible, required_node, retries }) {
+  const row = ({ name, resources, count, min_count, selector, tolerations }) => {
+    const full = counts?.[name] ?? count;
+    const rules = [...Object.entries(selector).map(([key, values]) => `${key}=${values.join("|")}`), ...tolerations.map((taint) => `tolerates ${taint}`)];
+    const size = (min_count ?? full) < full ? `${number(min_count)} to ${number(full)}` : number(full);
+    return { key: name, cells: [h("span.name", name), size, amounts(resources) || "nothing", rules.length ? between(rules, ", ") : "any"] };
+  };
+  return [
+    facts([
+      ["Time limit", time_limit == null ? "none" : duration(time_limit)],
+      ["Elastic", elastic ? "yes" : "no"],
+      ["Preemptible", preemptible === false ? "no" : "yes"],
+      ["Retries", retries],
+      ["Required node", required_node && nodeLink(required_node)],
+    ]),
+    table(["Group", "Tasks", "Each needs", "Nodes?"], groups.map(row)),
+  ];
+}
