@@ -1,9 +1,11 @@
 """Asking a node's executor for the output of tasks."""
 
 import asyncio
+import re
 import ssl
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 import httpx
 
@@ -14,6 +16,7 @@ from moorage_executor.output.pieces import Piece
 from moorage_schemas import limits
 from moorage_views.answers import Answers
 
+_URL = re.compile(r"http://(?P<host>[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
 _ANSWER_SECONDS = 5.0
 _ANSWER_BYTES = 2 * limits.OUTPUT_BYTES  # with base64 and the JSON around it
 
@@ -52,8 +55,6 @@ class Relay:
             cause = str(error)
         except (TimeoutError, httpx.RequestError):
             cause = "nothing answers; it may be stopped, or listen on loopback alone"
-        except (httpx.InvalidURL, ValueError, OverflowError, ExceptionGroup):  # the last two for a port above 65535
-            cause = "that is no URL"
         raise Unanswered(f"cannot ask the executor of {node} at {spec.output}: {cause}{_home(spec)}")
 
     async def close(self) -> None:
@@ -68,8 +69,7 @@ class Relay:
 
     async def _ask(self, url: str, body: bytes, secret: bytes) -> dict[int, Piece]:
         signature = messages.signature(secret, body)
-        # Only the host is the node's to choose.
-        target = httpx.URL(url).copy_with(raw_path=messages.PATH.encode(), userinfo=b"")
+        target = _target(url)
         answer = bytearray()
         async with self._client.stream(
             "POST", target, content=body, headers={messages.SIGNATURE_HEADER: signature}
@@ -85,6 +85,15 @@ class Relay:
         if not response.is_success:
             raise Unanswered(answer.decode(errors="replace"))
         return messages.load_pieces(bytes(answer))
+
+
+def _target(url: str) -> httpx.URL:
+    """Only the host and the port are the node's to choose."""
+    with suppress(httpx.InvalidURL, UnicodeError):
+        if (match := _URL.fullmatch(url)) and int(match["port"]) < 65536:
+            match["host"].encode("idna")
+            return httpx.URL(url + messages.PATH)
+    raise Unanswered("that is not http://HOST:PORT")
 
 
 def _home(spec: NodeSet) -> str:
