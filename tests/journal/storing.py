@@ -23,8 +23,9 @@ async def store(log, journal, snapshots_at=()):
     try:
         for record in journal:
             await writer.commit([Outgoing(Topic.JOURNAL, None, record)])
+            before = history.step
             history.take(record)
-            if history.step in snapshots_at:
+            if before < history.step and history.step in snapshots_at:
                 await (await Shelf.read(log)).store(history.step, pack(history.state, history.chain), writer.commit)
     finally:
         await writer.close()
