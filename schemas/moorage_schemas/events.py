@@ -146,6 +146,8 @@ class JobUpdated(Event):
     job: Name
     uid: Identifier | None = None
     """If given, the event is rejected when the name has passed to another job."""
+    owner: Name | None = None
+    """If given, the event is rejected unless this is the job's user. The gateway sets it for a submitter."""
     priority: Priority | None = None
     held: bool | None = None
     """For a waiting job only."""
@@ -167,6 +169,8 @@ class JobCancelled(Event):
     job: Name
     uid: Identifier | None = None
     """If given, the event is rejected when the name has passed to another job."""
+    owner: Name | None = None
+    """If given, the event is rejected unless this is the job's user. The gateway sets it for a submitter."""
 
 
 class NodeSet(Event):

@@ -60,6 +60,7 @@ class Reason(StrEnum):
     WRONG_TOPIC = "wrong_topic", "The event belongs on another topic."
     NAME_IN_USE = "name_in_use", "A job that has not finished has this name."
     UNKNOWN_JOB = "unknown_job", "No job that has not finished has this name and uid."
+    NOT_OWNER = "not_owner", "The job is not of the user that the event names as its owner."
     NOT_WAITING = "not_waiting", "Only a waiting job can be held or released."
     NOT_ELASTIC = "not_elastic", "Only an elastic or a waiting job can be given another size."
     UNKNOWN_NODE = "unknown_node", "No node has this name. A job that requires it is parked."

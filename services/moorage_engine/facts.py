@@ -64,6 +64,7 @@ class JobUpdated(Event):
     type = "job.updated"
     job: str
     uid: int | None = None
+    owner: str | None = None
     priority: int | None = None
     held: bool | None = None
     time_limit: Thousandths | None = None
@@ -75,6 +76,7 @@ class JobCancelled(Event):
     type = "job.cancelled"
     job: str
     uid: int | None = None
+    owner: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)

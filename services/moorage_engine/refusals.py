@@ -73,6 +73,9 @@ def _job(state: State, event: facts.JobUpdated | facts.JobCancelled) -> Refusal 
         return Refusal(Reason.UNKNOWN_JOB, f'no job is named "{event.job}", or it has finished')
     if event.uid is not None and event.uid != job.uid:
         return Refusal(Reason.UNKNOWN_JOB, f'the name "{event.job}" now belongs to uid {job.uid}, not {event.uid}')
+    if event.owner is not None and event.owner != job.user:
+        whose = "no user" if job.user is None else f'"{job.user}"'
+        return Refusal(Reason.NOT_OWNER, f'the job "{job.name}" belongs to {whose}, not to "{event.owner}"')
     if isinstance(event, facts.JobUpdated) and event.held is not None and job.phase is not Phase.WAITING:
         return Refusal(Reason.NOT_WAITING, f'"{job.name}" is {job.phase}; only a waiting job can be held or released')
     return _new_counts(job, event.counts) if isinstance(event, facts.JobUpdated) and event.counts else None
