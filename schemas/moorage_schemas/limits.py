@@ -47,6 +47,15 @@ FINISHED_JOBS_REMEMBERED = 10_000
 INPUTS_PER_STEP = 2000
 DECISIONS_PER_STEP = 10_000  # by timers and passes, beside the answers to its inputs
 
+# The gateway
+GATEWAY_BODY_BYTES = 2 * 1024 * 1024
+GATEWAY_CONNECTIONS = 1000
+GATEWAY_STREAMS = 256
+GATEWAY_READS = 4  # that are worked on at once
+GATEWAY_UNSENT_BYTES = 256 * 1024 * 1024  # over all peers that are slow to read
+GATEWAY_PATIENCE_SECONDS = 30
+TOKEN_FILE_BYTES = 16 * 1024 * 1024
+
 # The log and the output of tasks, through a gateway
 EVENTS_PER_APPEND = 2000  # in one request; the client sends more in several
 READ_WAIT_SECONDS = 20  # for which one request waits for a record
@@ -75,3 +84,6 @@ LABEL_CHARACTERS_SEARCHED = 4096
 # Files
 LINE_BYTES = 64 * 1024 * 1024  # also of a JSON file, which is read whole
 YAML_BYTES = 4 * 1024 * 1024
+GZIP_RATIO = 300  # also of a snapshot
+GZIP_FREE_BYTES = 16 * 1024 * 1024
+GZIP_FREE_LINES = 100_000  # and then one for each byte

@@ -20,6 +20,7 @@ from moorage.cli import (
     services,
     simulate,
     submit,
+    token,
 )
 from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, LogOption
 
@@ -57,6 +58,7 @@ def moorage(
 
 app.command()(services.up)
 app.command()(services.scheduler)
+app.command()(services.gateway)
 app.add_typer(services.executor, name="executor")
 
 # What follows the command's first word is the command's, even without `--`.
@@ -78,4 +80,5 @@ app.command()(simulate.simulate)
 app.add_typer(queue.app, name="queue")
 app.add_typer(node.app, name="node")
 app.add_typer(policy.app, name="policy")
+app.add_typer(token.app, name="token")
 app.add_typer(replay.app, name="replay")

@@ -68,6 +68,8 @@ def _as_failure(error: Exception) -> Failure | None:
         return error
     if isinstance(error, ExceptionGroup):
         return _as_failure(error.exceptions[0])
+    if isinstance(error, MemoryError):
+        return Failure("out of memory; give it less input at a time, or allow it more memory")
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return Failure(f"{place}{error.strerror or error}", Status.USAGE if error.filename else Status.FAILED)
@@ -89,6 +91,7 @@ _STATUS_OF_ERRORS = (
     ("moorage_views.errors", "NotFound", Status.FAILED),
     ("moorage_views.errors", "Unavailable", Status.NO_ANSWER),
     ("moorage_scheduler.snapshotting", "BadSetting", Status.USAGE),
+    ("moorage_gateway.options", "BadOption", Status.USAGE),
     ("moorage_simulator.text", "UnreadableInput", Status.USAGE),
     ("moorage_executor.errors", "BadNode", Status.USAGE),
     ("moorage_executor.errors", "ExecutorError", Status.FAILED),

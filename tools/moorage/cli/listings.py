@@ -30,7 +30,7 @@ def jobs(
                 *(row[key] for key in ("job", "state", "queue", "user", "priority")),
                 _tasks(row["counts"], row["full_counts"]),
                 row["reason"],
-                _moment(row["start_by"]),
+                show_time(row["start_by"]),
                 row["outcome"],
             ]
             for row in rows
@@ -90,7 +90,7 @@ def _tasks(counts: dict[str, int], full_counts: dict[str, int] | None) -> str:
     return f"{present}/{full}" if present < full else str(present)
 
 
-def _moment(seconds: float | None) -> str | None:
+def show_time(seconds: float | None) -> str | None:
     from datetime import UTC, datetime
 
     try:

@@ -1,19 +1,32 @@
-"""`up`, `scheduler` and `executor process`."""
+"""`up`, `scheduler`, `gateway` and `executor process`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from moorage.cli.gateway_options import (
+    AllowHostOption,
+    CertificateOption,
+    HostOption,
+    KeyOption,
+    PortOption,
+    RequireTokenOption,
+    TokensOption,
+    gateway_options,
+)
+from moorage.cli.metering import DEFAULT_METRICS_HOST, MetricsHostOption, MetricsPortOption
 from moorage.cli.options import (
     DEFAULT_CLUSTER,
     ClusterOption,
+    JournalOption,
     LogOption,
     StateDirOption,
     duration_option,
     parse_pairs,
     parse_resources,
 )
+from moorage_gateway.options import LOOPBACK
 
 if TYPE_CHECKING:
     from moorage_executor.process.node import NodeOptions
@@ -65,25 +78,70 @@ def up(
     user: UserOption = None,
     allow_root: AllowRootOption = False,
     secrets_dir: SecretsDirOption = None,
+    port: PortOption = None,
+    host: HostOption = LOOPBACK,
+    tokens: TokensOption = None,
+    require_token: RequireTokenOption = False,
+    allow_host: AllowHostOption = None,
+    certificate: CertificateOption = None,
+    key: KeyOption = None,
+    no_gateway: Annotated[bool, typer.Option("--no-gateway", help="Serve no dashboard and no HTTP API.")] = False,
+    metrics_port: MetricsPortOption = None,
+    metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
-    """Run a scheduler and an executor for this machine, until Ctrl-C."""
+    """Run a scheduler, an executor for this machine and a gateway with the dashboard, until Ctrl-C."""
     import asyncio
 
-    from moorage.cli.serving import serve_both
+    from moorage.cli.serving import serve_all
 
     options = _node_options(node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir)
-    asyncio.run(serve_both(log, cluster, options))
+    served = None if no_gateway else gateway_options(port, host, tokens, require_token, allow_host, certificate, key)
+    asyncio.run(serve_all(log, cluster, options, served, (metrics_host, metrics_port)))
 
 
-def scheduler(log: LogOption = None, cluster: ClusterOption = DEFAULT_CLUSTER) -> None:
+def scheduler(
+    metrics_port: MetricsPortOption = None,
+    metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
+    log: LogOption = None,
+    cluster: ClusterOption = DEFAULT_CLUSTER,
+) -> None:
     """Run the scheduler, until Ctrl-C."""
     import asyncio
 
     from moorage.cli.serving import serve_scheduler
 
-    asyncio.run(serve_scheduler(log, cluster))
+    asyncio.run(serve_scheduler(log, cluster, (metrics_host, metrics_port)))
+
+
+def gateway(
+    port: PortOption = None,
+    host: HostOption = LOOPBACK,
+    tokens: TokensOption = None,
+    require_token: RequireTokenOption = False,
+    allow_host: AllowHostOption = None,
+    certificate: CertificateOption = None,
+    key: KeyOption = None,
+    journal: JournalOption = None,
+    socket_of_up: Annotated[int | None, typer.Option("--socket-of-up", hidden=True)] = None,
+    metrics_port: MetricsPortOption = None,
+    metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
+    log: LogOption = None,
+    cluster: ClusterOption = DEFAULT_CLUSTER,
+) -> None:
+    """Serve the HTTP API and the dashboard, until Ctrl-C.
+
+    Every write needs a token from `moorage token create`. Off loopback, so does every read.
+    """
+    import asyncio
+    from dataclasses import replace
+
+    from moorage.cli.serving_http import serve_gateway
+
+    options = gateway_options(port, host, tokens, require_token, allow_host, certificate, key)
+    options = replace(options, metrics_host=metrics_host, metrics_port=metrics_port)
+    asyncio.run(serve_gateway(log, cluster, journal, options, socket_of_up))
 
 
 @executor.command()
@@ -98,6 +156,8 @@ def process(
     user: UserOption = None,
     allow_root: AllowRootOption = False,
     secrets_dir: SecretsDirOption = None,
+    metrics_port: MetricsPortOption = None,
+    metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
@@ -111,7 +171,7 @@ def process(
     from moorage.cli.serving import serve_executor
 
     options = _node_options(node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir)
-    asyncio.run(serve_executor(log, cluster, options))
+    asyncio.run(serve_executor(log, cluster, options, (metrics_host, metrics_port)))
 
 
 def _node_options(
