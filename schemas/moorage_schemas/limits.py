@@ -31,6 +31,7 @@ RUN_BYTES_PER_JOB = 64 * 1024 * 1024  # over all its tasks, since `assignments` 
 RESOURCES_PER_EVENT = 64
 LABELS_PER_EVENT = 256  # also taints, tolerations, and the keys or values of a selector
 GPUS_PER_NODE = 1024
+USERS_PER_QUEUE = 10_000
 
 # The cluster. Applying a journal reads NODES, TASKS_PER_NODE and IDS_REMEMBERED, so never lower those.
 NODES = 100_000
@@ -46,6 +47,15 @@ FINISHED_JOBS_REMEMBERED = 10_000
 INPUTS_PER_STEP = 2000
 DECISIONS_PER_STEP = 10_000  # by timers and passes, beside the answers to its inputs
 
+# The gateway
+GATEWAY_BODY_BYTES = 2 * 1024 * 1024
+GATEWAY_CONNECTIONS = 1000
+GATEWAY_STREAMS = 256
+GATEWAY_READS = 4  # that are worked on at once
+GATEWAY_UNSENT_BYTES = 256 * 1024 * 1024  # over all peers that are slow to read
+GATEWAY_PATIENCE_SECONDS = 30
+TOKEN_FILE_BYTES = 16 * 1024 * 1024
+
 # The log and the output of tasks, through a gateway
 EVENTS_PER_APPEND = 2000  # in one request; the client sends more in several
 READ_WAIT_SECONDS = 20  # for which one request waits for a record
@@ -53,6 +63,27 @@ OUTPUT_TASKS = 256  # in one request for output
 OUTPUT_BYTES = 1024 * 1024  # in its answer
 OUTPUT_CONNECTIONS = 64  # that an executor serves at once
 
+# Demand and dry runs
+DEMAND_GANGS = 10_000
+DEMAND_KINDS = 64
+DEMAND_NODES = 1000  # of a kind, unless more are asked for, or one gang needs more
+FORECAST_SECONDS = 120
+
+# The labels of metrics. What is left over is summed.
+METRIC_QUEUES = 100
+METRIC_RESOURCES = 8
+METRIC_KINDS = 20
+
+# The dashboard
+DASHBOARD_PAGE = 50
+DASHBOARD_QUEUES = 1000
+SEARCH_CHARACTERS = 500
+SEARCH_TERMS = 16
+LABEL_CHARACTERS_SEARCHED = 4096
+
 # Files
 LINE_BYTES = 64 * 1024 * 1024  # also of a JSON file, which is read whole
 YAML_BYTES = 4 * 1024 * 1024
+GZIP_RATIO = 300  # also of a snapshot
+GZIP_FREE_BYTES = 16 * 1024 * 1024
+GZIP_FREE_LINES = 100_000  # and then one for each byte

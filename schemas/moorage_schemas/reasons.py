@@ -60,6 +60,7 @@ class Reason(StrEnum):
     WRONG_TOPIC = "wrong_topic", "The event belongs on another topic."
     NAME_IN_USE = "name_in_use", "A job that has not finished has this name."
     UNKNOWN_JOB = "unknown_job", "No job that has not finished has this name and uid."
+    NOT_OWNER = "not_owner", "The job is not of the user that the event names as its owner."
     NOT_WAITING = "not_waiting", "Only a waiting job can be held or released."
     NOT_ELASTIC = "not_elastic", "Only an elastic or a waiting job can be given another size."
     UNKNOWN_NODE = "unknown_node", "No node has this name. A job that requires it is parked."
@@ -68,6 +69,11 @@ class Reason(StrEnum):
     UNKNOWN_QUEUE = "unknown_queue", "No queue has this name. A job that names it is parked."
     QUEUE_IN_USE = "queue_in_use", "The queue has jobs or children."
     QUEUE_CYCLE = "queue_cycle", "The queue would be its own ancestor."
+
+    # reject, or why a job is parked that came before its queue's terms
+    USER_NOT_ALLOWED = "user_not_allowed", "The job's user is not among the users of its queue, or of one above it."
+    EXCEEDS_MAX_PRIORITY = "exceeds_max_priority", "The priority is above a max_priority over the job."
+    EXCEEDS_MAX_TIME_LIMIT = "exceeds_max_time_limit", "The time limit is above a max_time_limit over the job."
 
     # why a job waits
     HELD = "held", "The job is held."
@@ -90,3 +96,5 @@ class Reason(StrEnum):
 # The `reason` of a `node.removed` whose node is expected back.
 LEASE_EXPIRED = "lease_expired"
 LEASE_RELEASED = "lease_released"
+# The taint of a node whose executor is stopping its tasks, to leave.
+LEAVING_TAINT = "moorage/leaving"

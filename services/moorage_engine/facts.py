@@ -64,6 +64,7 @@ class JobUpdated(Event):
     type = "job.updated"
     job: str
     uid: int | None = None
+    owner: str | None = None
     priority: int | None = None
     held: bool | None = None
     time_limit: Thousandths | None = None
@@ -75,6 +76,7 @@ class JobCancelled(Event):
     type = "job.cancelled"
     job: str
     uid: int | None = None
+    owner: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -187,6 +189,10 @@ class QueueSet(Event):
     user_limit: Amounts = field(default_factory=dict)
     min_runtime: Thousandths = 0
     allow_required_node: bool = False
+    users: list[str] | None = None
+    max_priority: int | None = None
+    default_time_limit: Thousandths | None = None
+    max_time_limit: Thousandths | None = None
 
 
 @dataclass(slots=True, kw_only=True)

@@ -62,6 +62,10 @@ def settings_of(queue: Queue) -> Row:
         "reclaim": spec.reclaim,
         "min_runtime": written(spec.min_runtime),
         "allow_required_node": spec.allow_required_node,
+        "users": spec.users,
+        "max_priority": spec.max_priority,
+        "default_time_limit": spec.default_time_limit and written(spec.default_time_limit),
+        "max_time_limit": spec.max_time_limit and written(spec.max_time_limit),
     }
 
 
@@ -112,7 +116,7 @@ def node_row(state: State, node: Node) -> Row:
     spec = node.spec
     return {
         "node": node.name,
-        "state": ("draining" if node.cordon.drain else "cordoned") if node.cordon else "ready",
+        "state": state_of(node),
         "cordoned": node.cordon is not None,
         "reason": node.cordon.reason if node.cordon else None,
         "resources": _written(spec.resources),
@@ -124,6 +128,10 @@ def node_row(state: State, node: Node) -> Row:
         "lease": None if spec.lease is None else written(spec.lease),
         "reserved_for": sorted(reservation.job.name for reservation in node.reserved),
     }
+
+
+def state_of(node: Node) -> str:
+    return ("draining" if node.cordon.drain else "cordoned") if node.cordon else "ready"
 
 
 def _written(amounts: Mapping[str, int]) -> dict[str, Number]:
