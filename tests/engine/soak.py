@@ -82,7 +82,8 @@ def main(arguments=None):
     )
     parser.add_argument("--cpu-seconds", type=float, default=CPU_SECONDS, help="a history that takes more has failed")
     options = parser.parse_args(arguments)
-    tally, failures = Counter(), Counter()
+    tally, failures, interrupted = Counter(), Counter(), []
+    before = signal.signal(signal.SIGTERM, lambda *_: interrupted.append(True))  # so that the counts are not lost
     for seed in count(options.first_seed):
         tally["histories"] += 1
         if failure := failure_of(history(seed), tally, seed % options.repeat_every == 0, options.cpu_seconds):
@@ -92,8 +93,9 @@ def main(arguments=None):
             if options.shrink_into and kind not in failures and kind != NEVER_ENDS:
                 write_scenario(options.shrink_into, seed, kind, repeat=not failure_of(history(seed), repeat=False))
             failures[kind] += 1
-        if max(tally["steps"], tally["histories"]) >= options.steps:
+        if interrupted or max(tally["steps"], tally["histories"]) >= options.steps:
             break
+    signal.signal(signal.SIGTERM, before)
     rows = {key if isinstance(key, str) else "decision: " + " ".join(key): number for key, number in tally.items()}
     for name, number in sorted(rows.items()) + [(f"FAILED: {kind}", number) for kind, number in failures.items()]:
         print(f"{number:>10,}  {name}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from moorage_engine.decide import RULES
 from moorage_engine.facts import FACTS
 from moorage_journal.chain import Chain, JournalError, sealed
 from moorage_journal.codec import decode, encode
@@ -38,7 +39,14 @@ def test_a_journal_of_format_1_opens_whole_and_verifies():
     assert promises == {"two": 219, "agent": 146, "right": 131, "higher": 154, "high": 154}
     outcomes = {job.name: job.outcome for job in history.state.finished}
     assert outcomes == dict.fromkeys(["dropped", "small", "stretchy"], "cancelled") | {"flaky": "failed"}
-    assert verify(RECORDS)["first_difference"] is None, "if the rules have changed on purpose, raise RULES"
+    assert verify(RECORDS)["first_difference"] is None
+
+
+def test_the_golden_journal_of_the_present_rules_is_decided_again():
+    records = GOLDEN.with_name(f"format-1-rules-{RULES}.jsonl").read_bytes().splitlines()
+    verdict = verify(records)
+    assert verdict["first_difference"] is None, "if the rules have changed on purpose, raise RULES and add its journal"
+    assert verdict["decided_again"] == len(records)
 
 
 def test_a_journal_with_engine_errors_opens_whole_and_verifies():

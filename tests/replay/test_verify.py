@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from moorage_engine.decide import RULES
 from moorage_journal.chain import Chain
 from tests.simulating import event, job, node, queue, simulate, verify
 
@@ -20,7 +21,7 @@ EVENTS = [
 JOURNAL = simulate(EVENTS).journal
 
 
-def rewritten(change=None, kind=None, name=None, rules=lambda step: 1):
+def rewritten(change=None, kind=None, name=None, rules=lambda step: RULES):
     """The journal with one fact changed, and the number of its step."""
     chain, records, changed = Chain(), [], None
     for step in map(json.loads, JOURNAL):
@@ -47,7 +48,7 @@ def test_a_lawful_decision_that_the_rules_did_not_make_is_found():
 
 
 def test_steps_under_other_rules_are_applied_and_not_decided_again():
-    records, step = rewritten(start(devices=[1]), "admit", "two", rules=lambda number: 0 if number <= 4 else 1)
+    records, step = rewritten(start(devices=[1]), "admit", "two", rules=lambda number: 0 if number <= 4 else RULES)
     verdict = verify(records)
     assert step <= 4
     assert (verdict["ok"], verdict["decided_again"]) == (True, len(JOURNAL) - 4)

@@ -21,7 +21,7 @@ def outranks(scene, job, amounts, hold):
 
 def _may_owe_rank_to_victims(scene, job, amounts, other):
     """Whom a claim's holder outranks is judged before its evictions, and any stopping task may be a victim of it."""
-    if other.queue == job.queue or scene.books.children.get(other.queue) != []:
+    if scene.books.children.get(other.queue) != [] or (other.queue == job.queue and job not in scene.displaced):
         return False
     usage = scene.usage_for(job).plus(job, amounts)
     for task in scene.tasks:

@@ -45,6 +45,7 @@ class Job:
     resized: int = 0
     grows_from: int = 0
     succeeded: Counter = field(default_factory=Counter)
+    lost: dict = field(default_factory=dict)  # the group of each task that an event took, until a decision names it
 
     def __post_init__(self):
         spec = self.spec
@@ -177,7 +178,7 @@ class Books:
     def _admit(self, decision):
         job = self.jobs[decision.job]
         job.phase, job.displaced, job.stop, job.succeeded = "running", False, None, Counter()
-        job.resized, job.grows_from = self.now, 0
+        job.resized, job.grows_from, job.lost = self.now, 0, {}
         self.reservations.pop(job, None)
         promised_start = self.now if decision.late_since is None else decision.late_since
         self._start(
@@ -224,6 +225,7 @@ class Books:
 
     def _tell_to_stop(self, decision):
         for stop in decision.stop or ():
+            self.jobs[decision.job].lost.pop(stop.id, None)
             if task := self.tasks.get(stop.id):
                 require(task.job.uid == decision.uid, "stops a task of another job", decision)
                 require(not task.stopping, "stops a task twice", decision)
@@ -233,6 +235,8 @@ class Books:
         for task_id in task_ids:
             if task := self.tasks.pop(task_id, None):
                 task.job.succeeded[task.group] += succeeded and not task.stopping
+                if not succeeded and not task.stopping:
+                    task.job.lost[task_id] = task.group
                 self._wait_again_if_due(task.job)
 
     def _wait_again_if_due(self, job):

@@ -44,6 +44,7 @@ def _check_counts(books, job, decision):
     stopped = {stop.id for stop in decision.stop or ()}
     after = Counter(task.group for task in books.tasks_of(job) if not task.stopping and task.id not in stopped)
     after += Counter(task.group for task in decision.start or ()) + job.succeeded
+    after += Counter(group for task_id, group in job.lost.items() if task_id not in stopped)  # the next resize's
     require(decision.counts == {group: after[group] for group in job.groups}, "counts are untrue", decision)
 
 

@@ -15,6 +15,7 @@ def check_running_jobs(scene):
         if job.phase == "running":
             live = Counter(task.group for task in scene.live_of(job))
             require(books.tasks_of(job), "runs without a task", job)
+            require(not job.lost, "has lost a task without a resize", job)
             require(live + job.succeeded >= Counter(job.minimum), "runs below its minimum", job, live)
             require(live <= Counter(job.counts), "runs above its full size", job, live)
     for task in scene.live:
