@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from moorage_journal.chain import step_of
 from moorage_journal.history import History
-from moorage_journal.ranges import Progress, position_after, read_topic
+from moorage_journal.ranges import Progress, last_record, position_after, read_topic
 from moorage_journal.shelf import Entry, Shelf
 from moorage_journal.snapshots import BadSnapshot, restore_in_turns, unpack
 from moorage_log.interface import Log, LogError, Unreachable, Unsafe
@@ -73,7 +73,9 @@ async def _shelf_of(log: Log, passed_over: PassedOver) -> Shelf:
     except Unreachable:
         raise
     except LogError as error:
-        await log.end(Topic.JOURNAL)  # If the fault is the whole log's, it is to be raised, and said only once.
+        await last_record(
+            log, Topic.JOURNAL
+        )  # If the fault is the whole log's, it is to be raised, and said only once.
         passed_over(f"the snapshots cannot be read: {error}")
         return Shelf(log, [])
     shelf.expect_no_import()

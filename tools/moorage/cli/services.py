@@ -63,6 +63,15 @@ SecretsDirOption = Annotated[
         help="Has a file for each secret that run.secrets may name. Every submitter can read them all.",
     ),
 ]
+ServeOutputOption = Annotated[
+    str | None,
+    typer.Option(
+        "--serve-output",
+        envvar="MOORAGE_SERVE_OUTPUT",
+        metavar="[HOST:]PORT",
+        help="Serve the output of tasks to a gateway that has the same MOORAGE_OUTPUT_SECRET. Default host: loopback.",
+    ),
+]
 
 executor = typer.Typer(help="Run an executor, which carries out the decisions for its nodes.", no_args_is_help=True)
 
@@ -78,6 +87,7 @@ def up(
     user: UserOption = None,
     allow_root: AllowRootOption = False,
     secrets_dir: SecretsDirOption = None,
+    serve_output: ServeOutputOption = None,
     port: PortOption = None,
     host: HostOption = LOOPBACK,
     tokens: TokensOption = None,
@@ -96,7 +106,9 @@ def up(
 
     from moorage.cli.serving import serve_all
 
-    options = _node_options(node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir)
+    options = _node_options(
+        node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir, serve_output
+    )
     served = None if no_gateway else gateway_options(port, host, tokens, require_token, allow_host, certificate, key)
     asyncio.run(serve_all(log, cluster, options, served, (metrics_host, metrics_port)))
 
@@ -156,6 +168,7 @@ def process(
     user: UserOption = None,
     allow_root: AllowRootOption = False,
     secrets_dir: SecretsDirOption = None,
+    serve_output: ServeOutputOption = None,
     metrics_port: MetricsPortOption = None,
     metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
     log: LogOption = None,
@@ -170,7 +183,9 @@ def process(
 
     from moorage.cli.serving import serve_executor
 
-    options = _node_options(node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir)
+    options = _node_options(
+        node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir, serve_output
+    )
     asyncio.run(serve_executor(log, cluster, options, (metrics_host, metrics_port)))
 
 
@@ -185,6 +200,7 @@ def _node_options(
     user: str | None,
     allow_root: bool,
     secrets_dir: Path | None,
+    serve_output: str | None,
 ) -> "NodeOptions":
     from moorage_executor.process.node import NodeOptions
 
@@ -199,4 +215,5 @@ def _node_options(
         user=user,
         allow_root=allow_root,
         secrets_dir=secrets_dir,
+        serve_output=serve_output,
     )

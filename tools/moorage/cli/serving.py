@@ -1,17 +1,21 @@
 """Running services until a signal ends them."""
 
 import asyncio
+import os
+import secrets
 import shlex
 import signal
+from dataclasses import replace
 
 from moorage.cli.options import DEFAULT_CLUSTER
 from moorage.cli.output import printable
 from moorage.cli.serving_http import gateway_beside
 from moorage.cli.signals import Signals, begin_service
+from moorage_executor.output.messages import SECRET_VARIABLE, output_secret
 from moorage_executor.process.node import NodeOptions, process_executor
 from moorage_executor.service import Executor
 from moorage_gateway.options import GatewayOptions
-from moorage_log.address import default_path, open_log
+from moorage_log.address import default_path, open_log, refuse_gateway
 from moorage_log.interface import Log
 from moorage_metrics import executor as executor_metrics
 from moorage_metrics import scheduler as scheduler_metrics
@@ -21,6 +25,7 @@ MetricsAt = tuple[str, int | None]
 
 
 async def serve_scheduler(address: str | None, cluster: str, metrics: MetricsAt) -> None:
+    refuse_gateway(address, "scheduler")
     signals = begin_service()
     from moorage_scheduler.service import run_scheduler
 
@@ -33,6 +38,7 @@ async def serve_scheduler(address: str | None, cluster: str, metrics: MetricsAt)
 
 
 async def serve_executor(address: str | None, cluster: str, options: NodeOptions, metrics: MetricsAt) -> None:
+    refuse_gateway(address, "executor")
     signals = begin_service()
     log = open_log(address, cluster)
     try:
@@ -45,7 +51,10 @@ async def serve_executor(address: str | None, cluster: str, options: NodeOptions
 async def serve_all(
     address: str | None, cluster: str, options: NodeOptions, gateway: GatewayOptions | None, metrics: MetricsAt
 ) -> None:
+    refuse_gateway(address, "up")
     signals = begin_service()
+    if gateway:
+        options = _serving_output(options)
     log, schedulers_log = open_log(address, cluster), open_log(address, cluster)
     try:
         executor = _executor(log, options)
@@ -83,6 +92,13 @@ async def _greet(executor: Executor, log: Log, dashboard: str | None) -> None:
     if dashboard:
         greeting += f"\nThe dashboard, with an admin's token that is for you alone:\n\n    {dashboard}\n"
     print(greeting, flush=True)
+
+
+def _serving_output(options: NodeOptions) -> NodeOptions:
+    """To the gateway of `up`, which inherits the secret. Tasks inherit no such variable."""
+    if options.serve_output is None and output_secret() is None:
+        os.environ[SECRET_VARIABLE] = secrets.token_hex(32)
+    return replace(options, serve_output=options.serve_output or "0")
 
 
 def _executor(log: Log, options: NodeOptions) -> Executor:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import structlog
 
-from moorage.cli.errors import Failure, Status
 from moorage.cli.gateway_options import as_flags
 from moorage.cli.signals import begin_service
 from moorage.client.requests import login_name
@@ -17,7 +16,7 @@ from moorage_gateway.child import end_with_parent, keep_serving
 from moorage_gateway.listening import listen
 from moorage_gateway.options import BadOption, GatewayOptions
 from moorage_gateway.tokens import lasting_admin_token
-from moorage_log.address import is_gateway, open_log
+from moorage_log.address import open_log, refuse_gateway
 from moorage_log.interface import Log
 
 logger = structlog.get_logger("moorage.gateway")
@@ -29,8 +28,8 @@ async def serve_gateway(
     signals = begin_service()
     if socket_of_up is not None:
         end_with_parent()
-    if journal is None and is_gateway(address):
-        raise Failure("--log: a gateway needs the log itself, not another gateway's URL", Status.USAGE)
+    if journal is None:
+        refuse_gateway(address, "gateway")
     from moorage_gateway.service import run_gateway
     from moorage_journal.file_log import FileLog
 
