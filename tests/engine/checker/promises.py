@@ -74,7 +74,9 @@ def _is_taken_over(scene, job, old, step):
     if old.claim:
         return False
     is_fifo = scene.books.queues[job.queue].order == "fifo"
-    return any(other.queue == job.queue and (is_fifo or other in scene.holds or other in started) for other in ahead)
+    ahead = [other for other in ahead if other.queue == job.queue]
+    # One with a required node holds its reservation beside the queue's.
+    return any(is_fifo or (not other.required_node and (other in scene.holds or other in started)) for other in ahead)
 
 
 def check_none_late(scene, until):
