@@ -14,7 +14,7 @@ from moorage_engine.accounting import NEVER
 from moorage_schemas.values import parse_duration, shown
 
 
-class _Behaviour(NamedTuple):
+class Behaviour(NamedTuple):
     duration: int | None = None  # None: it runs until it is stopped
     stop_time: int = 0
     checkpoint: bool = False
@@ -32,7 +32,7 @@ class _Report:
 class _Group:
     """Work is counted in tasks times milliseconds."""
 
-    behaviour: _Behaviour
+    behaviour: Behaviour
     work: int | None  # None: it runs until it is stopped
     saved: int = 0  # by a checkpoint
     done: int = 0  # until `since`
@@ -154,11 +154,11 @@ class SimulatedExecutor:
 
 
 def _group(submitted: facts.Group) -> _Group:
-    behaviour = _behaviour(submitted.run)
+    behaviour = behaviour_of(submitted.run)
     return _Group(behaviour, None if behaviour.duration is None else behaviour.duration * submitted.count)
 
 
-def _behaviour(run_text: str) -> _Behaviour:
+def behaviour_of(run_text: str) -> Behaviour:
     """A `run` that makes no sense fails the task, as it would on a real executor."""
     run = {key: value for key, value in orjson.loads(run_text).items() if value is not None}
     checkpoint, outcome = run.get("checkpoint", False), run.get("outcome", "succeeded")
@@ -168,6 +168,6 @@ def _behaviour(run_text: str) -> _Behaviour:
         if outcome not in ("succeeded", "failed"):
             raise ValueError(f'outcome is {shown(outcome)}, and must be "succeeded" or "failed"')
         duration = parse_duration(run["duration"]) if "duration" in run else None
-        return _Behaviour(duration, parse_duration(run.get("stop_time", 0)), checkpoint, outcome)
+        return Behaviour(duration, parse_duration(run.get("stop_time", 0)), checkpoint, outcome)
     except ValueError as error:
-        return _Behaviour(duration=0, outcome="failed", message=f"run: {error}")
+        return Behaviour(duration=0, outcome="failed", message=f"run: {error}")

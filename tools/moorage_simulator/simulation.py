@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
-from moorage_engine.decide import RULES
+from moorage_engine.decide import RULES, Engine
 from moorage_engine.state import State
 from moorage_engine.waiting import why_it_waits
 from moorage_journal.history import Step
@@ -38,11 +38,14 @@ class Simulation:
                 yield Step(self._steps, now, RULES, step)
 
     def unstarted(self) -> dict[int, str]:
-        """Why each job that was never admitted still waits, by uid."""
-        engine = self.decider.engine
-        engine.catch_up()
-        return {job.uid: why_it_waits(engine.index, job) for job in engine.state.jobs.values() if not job.attempts}
+        return unstarted_in(self.decider.engine)
 
     def _next_time(self) -> int:
         from_files = self._inputs[self.taken].time if self.taken < len(self._inputs) else NEVER
         return max(min(from_files, self._executor.next_due(), self.decider.next_due()), self.decider.state.time)
+
+
+def unstarted_in(engine: Engine) -> dict[int, str]:
+    """Why each job that was never admitted still waits, by uid."""
+    engine.catch_up()
+    return {job.uid: why_it_waits(engine.index, job) for job in engine.state.jobs.values() if not job.attempts}

@@ -9,6 +9,10 @@ from moorage_engine import facts
 from moorage_journal.history import Step
 from moorage_schemas.reasons import Reason
 from moorage_schemas.values import written
+from moorage_simulator.task_book import TaskBook
+
+EARLIER = 0  # the number of a step that only tells how things stood when the period began
+NO_USER = ""
 
 _SHORTEST_RUN = 10_000  # keeps very short jobs from ruling the mean slowdown
 PARKED = frozenset(
@@ -27,6 +31,7 @@ PARKED = frozenset(
 @dataclass
 class _Tally:
     jobs: int = 0
+    carried_over: int = 0
     waits: list[int] = field(default_factory=list)
     ran_to_the_end: int = 0
     slowdown: float = 0.0
@@ -41,48 +46,51 @@ class _Tally:
 
 @dataclass(slots=True)
 class _Job:
-    tallies: tuple[_Tally, _Tally]  # the cluster's and its queue's
+    tallies: tuple[_Tally, ...]  # the cluster's, its queue's and its user's
     submitted: int
     wait: int | None = None
     tasks: int = 0
     run: int = 0  # over the attempts that have ended
     admitted: int = 0  # the latest attempt
+    ran_earlier: bool = False  # than the period, so that neither its wait nor its run is known
 
 
 class _Task(NamedTuple):
     job: _Job
-    node: str
     resources: facts.Amounts
     since: int
 
 
 class Summary:
-    def __init__(self) -> None:
+    """With a `start`, it counts what happens from then on, after steps numbered `EARLIER` have told what was there."""
+
+    def __init__(self, start: int | None = None) -> None:
         self._all = _Tally()
         self._queues: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self._users: defaultdict[str, _Tally] = defaultdict(_Tally)
         self._jobs: dict[int, _Job] = {}
-        self._tasks: dict[int, _Task] = {}
-        self._tasks_on: defaultdict[str, set[int]] = defaultdict(set)
+        self._tasks: TaskBook[_Task] = TaskBook()
         self._nodes: dict[str, tuple[facts.Amounts, int]] = {}
         self._offered: defaultdict[str, int] = defaultdict(int)
-        self._first_submission: int | None = None
+        self._start = start  # or else the first submission
         self._time = 0
         self._rejected = 0
         self.problems: list[str] = []  # rejected events, and failures that have a message
 
     def see(self, step: Step) -> None:
         self._time = step.time
+        is_earlier = step.number == EARLIER
         for fact in step.facts:
             match fact:
                 case facts.TasksEnded():
                     self._end_tasks(fact.tasks)
                 case facts.JobSubmitted():
-                    self._submit(fact)
+                    self._submit(fact, is_earlier)
                 case facts.Admit():
-                    self._admit(fact)
+                    self._admit(fact, is_earlier)
                 case facts.Finish():
                     self._finish(fact)
-                case facts.Resize():
+                case facts.Resize() if not is_earlier:
                     self._resize(fact)
                 case facts.Preempt():
                     for tally in self._jobs[fact.uid].tallies:
@@ -92,13 +100,16 @@ class Summary:
                     self._nodes[fact.node] = (fact.resources, step.time)
                 case facts.NodeRemoved():
                     self._end_node(fact.node)
-                    self._end_tasks(list(self._tasks_on[fact.node]))
+                    self._end_tasks(self._tasks.on(fact.node))
                 case facts.Reject():
                     self._rejected += 1
                     self.problems.append(f"{fact.source.file}:{fact.source.line}: rejected: {fact.message}")
 
+    def has_unstarted(self) -> bool:
+        return any(job.wait is None and not job.ran_earlier for job in self._jobs.values())
+
     def close(self, end: int | None, skipped: Mapping[str, int], unstarted: Mapping[int, str]) -> dict[str, Any]:
-        """Utilization is over the time from the first submission until `end`, or else until the last step.
+        """Utilization is over the time from the start until `end`, or else until the last step.
 
         `unstarted` has, by uid, why each job still waits for its first admission.
         """
@@ -106,28 +117,32 @@ class Summary:
             for tally in self._jobs[uid].tallies:
                 tally.never_started[reason] += 1
         self._time = max(self._time, end or 0)
-        self._end_tasks(list(self._tasks))
+        self._end_tasks(self._tasks.ids())
         for node in list(self._nodes):
             self._end_node(node)
         return self._figures(self._all) | {
             "skipped": dict(sorted(skipped.items())),
             "rejected": self._rejected,
-            "start": None if self._first_submission is None else written(self._first_submission),
+            "start": None if self._start is None else written(self._start),
             "end": written(self._time),
             "queues": {name: self._figures(tally) for name, tally in sorted(self._queues.items())},
+            "users": {name: self._figures(tally) for name, tally in sorted(self._users.items())},
         }
 
-    def _submit(self, event: facts.JobSubmitted) -> None:
-        if self._first_submission is None:
-            self._first_submission = self._time
-        job = self._jobs[event.uid] = _Job((self._all, self._queues[event.queue]), self._time)
-        for tally in job.tallies:
-            tally.jobs += 1
+    def _submit(self, event: facts.JobSubmitted, is_earlier: bool) -> None:
+        if self._start is None:
+            self._start = self._time
+        tallies = self._all, self._queues[event.queue], self._users[event.user or NO_USER]
+        self._jobs[event.uid] = _Job(tallies, self._time)
+        for tally in tallies:
+            tally.jobs += not is_earlier
+            tally.carried_over += is_earlier
 
-    def _admit(self, admit: facts.Admit) -> None:
+    def _admit(self, admit: facts.Admit, is_earlier: bool) -> None:
         job = self._jobs[admit.uid]
         job.admitted = self._time
-        if job.wait is None:
+        job.ran_earlier |= is_earlier
+        if job.wait is None and not job.ran_earlier:
             job.wait = self._time - job.submitted
             for tally in job.tallies:
                 tally.waits.append(job.wait)
@@ -141,9 +156,9 @@ class Summary:
 
     def _start_tasks(self, job: _Job, tasks: list[facts.TaskStart], groups: Mapping[str, facts.GroupSpec]) -> None:
         job.tasks += len(tasks)
+        since = max(self._time, self._start or 0)
         for task in tasks:
-            self._tasks[task.id] = _Task(job, task.node, groups[task.group].resources, self._time)
-            self._tasks_on[task.node].add(task.id)
+            self._tasks.add(task.id, task.node, _Task(job, groups[task.group].resources, since))
 
     def _finish(self, finish: facts.Finish) -> None:
         job = self._jobs.pop(finish.uid)
@@ -152,7 +167,7 @@ class Summary:
         for tally in job.tallies:
             tally.outcomes[finish.outcome] += 1
             if job.wait is None:
-                tally.never_started[finish.outcome] += 1
+                tally.never_started.update([] if job.ran_earlier else [finish.outcome])
             else:
                 tally.ran_to_the_end += 1
                 tally.run += job.run
@@ -160,19 +175,17 @@ class Summary:
                 tally.slowdown += max(1, (job.wait + job.run) / max(job.run, _SHORTEST_RUN))
 
     def _end_tasks(self, task_ids: Iterable[int]) -> None:
-        for task_id in task_ids:
-            if task := self._tasks.pop(task_id, None):
-                self._tasks_on[task.node].remove(task_id)
-                task.job.tasks -= 1
-                if not task.job.tasks:
-                    task.job.run += self._time - task.job.admitted
-                for resource, amount in task.resources.items():
-                    for tally in task.job.tallies:
-                        tally.used[resource] += amount * (self._time - task.since)
+        for job, resources, since in self._tasks.take(task_ids):
+            job.tasks -= 1
+            if not job.tasks:
+                job.run += self._time - job.admitted
+            for resource, amount in resources.items():
+                for tally in job.tallies:
+                    tally.used[resource] += amount * (self._time - since)
 
     def _end_node(self, name: str) -> None:
         resources, since = self._nodes.pop(name, ({}, 0))
-        start = self._time if self._first_submission is None else max(since, self._first_submission)
+        start = self._time if self._start is None else max(since, self._start)
         for resource, amount in resources.items():
             if amount:
                 self._offered[resource] += amount * (self._time - start)
@@ -181,6 +194,7 @@ class Summary:
         waits, ran = sorted(tally.waits), tally.ran_to_the_end
         return {
             "jobs": tally.jobs,
+            "carried_over": tally.carried_over,
             "admitted": len(waits),
             "finished": tally.outcomes.total(),
             "outcomes": dict(sorted(tally.outcomes.items())),
@@ -189,7 +203,10 @@ class Summary:
             "could_never_start": sum(jobs for reason, jobs in tally.never_started.items() if reason in PARKED),
             "mean_wait": sum(waits) / 1000 / len(waits) if waits else None,
             "median_wait": _percentile(waits, 50),
+            "p90_wait": _percentile(waits, 90),
             "p95_wait": _percentile(waits, 95),
+            "p99_wait": _percentile(waits, 99),
+            "max_wait": _percentile(waits, 100),
             "mean_run": tally.run / 1000 / ran if ran else None,
             "mean_turnaround": tally.turnaround / 1000 / ran if ran else None,
             "mean_bounded_slowdown": tally.slowdown / ran if ran else None,

@@ -12,9 +12,17 @@ from moorage.cli.errors import Failure, Status
 from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JournalOption, JsonOption, LogOption
 from moorage.cli.output import note, print_json, print_table
 from moorage.cli.reading import EMPTY_JOURNAL, percent_bar, read_journal, warn, with_log
+from moorage.cli.report import report
+from moorage.cli.what_if import what_if
 from moorage.cli.writing import written_whole
 
-app = typer.Typer(help="Verify, export or import the journal.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Verify, export or import the journal, report on it, or run it again with changes.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.command()(report)
+app.command()(what_if)
 
 
 @app.command()

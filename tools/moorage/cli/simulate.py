@@ -2,7 +2,8 @@
 
 import gc
 import re
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,8 @@ import typer
 from moorage.cli.errors import Failure, Status
 from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JsonOption, LogOption, parse_resources
 from moorage.cli.output import note, print_json, print_table, progress
-from moorage.cli.writing import written_whole
+from moorage.cli.report import HtmlOption
+from moorage.cli.writing import refuse_to_overwrite, written_whole
 
 if TYPE_CHECKING:
     from moorage_simulator.cluster import Nodes
@@ -45,6 +47,7 @@ def simulate(
         str | None, typer.Option(metavar="PATH", help="Write the decisions, one a line; - is standard output.")
     ] = None,
     journal: Annotated[str | None, typer.Option(metavar="PATH", help="Write the journal of the run.")] = None,
+    html: HtmlOption = None,
     file_format: Annotated[
         str | None,
         typer.Option(
@@ -62,6 +65,8 @@ def simulate(
 
     It is the real engine, with a simulated executor. No log is used.
     """
+    from moorage_replay.report import Report
+    from moorage_replay.report.page import as_html
     from moorage_schemas.values import written
     from moorage_simulator.formats import FORMATS
     from moorage_simulator.recording import Recorder
@@ -73,30 +78,34 @@ def simulate(
     if file_format is not None and file_format.lower() not in FORMATS:
         raise Failure(f"--format: use one of {', '.join(FORMATS)}", Status.USAGE)
     node_files = [text for text in nodes or () if text == "-" or Path(text).exists()]
-    kinds = [_nodes(text) for text in nodes or () if text not in node_files]
+    kinds = [parse_nodes(text) for text in nodes or () if text not in node_files]
     files = [*node_files, *files]
-    _refuse_to_overwrite(files, [path for path in (decisions, journal) if path])
+    refuse_to_overwrite(files, [path for path in (decisions, journal, html) if path])
     workload = _load(files, Options(file_format and file_format.lower(), fields, kinds, not no_borrowing, elastic))
-    simulation, summary = Simulation(workload.inputs), Summary()
+    simulation, report = Simulation(workload.inputs), Report() if html else None
+    summary = report or Summary()
     with ExitStack() as stack:
         recorder = Recorder(
             *(stack.enter_context(written_whole(path)) if path else None for path in (decisions, journal))
         )
+        page = stack.enter_context(written_whole(html)) if html else None
         advance = stack.enter_context(progress("Simulating", total=len(workload.inputs)))
         for step in simulation.run(end):
             summary.see(step)
             recorder.see(step, simulation.decider.state)
             if not step.number % 256:
                 advance(simulation.taken)
+        figures = summary.close(end, workload.skipped, simulation.unstarted())
+        if report and page:
+            page.write(as_html(report, figures))
     problems = summary.problems
     for problem in problems[:_PROBLEMS_SHOWN]:
         note(problem)
     if len(problems) > _PROBLEMS_SHOWN:
         note(f"... and {len(problems) - _PROBLEMS_SHOWN:,} more; --decisions writes them all")
-    figures = summary.close(end, workload.skipped, simulation.unstarted())
     if not figures["jobs"] and simulation.taken < len(workload.inputs):
         note(f"no job was submitted by --until; the next event is at {written(workload.inputs[simulation.taken].time)}")
-    if "-" in (decisions, journal):
+    if "-" in (decisions, journal, html):
         return
     if as_json:
         print_json(figures)
@@ -104,23 +113,28 @@ def simulate(
         _print_summary(figures)
 
 
-def _load(files: list[str], options: "Options") -> "Workload":
-    from moorage_simulator.workload import load_workload
-
-    # The inputs live until the end, and the collector would walk over all of them again and again.
+@contextmanager
+def long_lived() -> Iterator[None]:
+    """For reading inputs that live until the end: the collector would walk over all of them again and again."""
     gc.disable()
     try:
-        with progress("Reading"):
-            workload = load_workload(files, options)
+        yield
         gc.freeze()
     finally:
         gc.enable()
+
+
+def _load(files: list[str], options: "Options") -> "Workload":
+    from moorage_simulator.workload import load_workload
+
+    with long_lived(), progress("Reading"):
+        workload = load_workload(files, options)
     for message in workload.notes:
         note(message)
     return workload
 
 
-def _nodes(text: str) -> "Nodes":
+def parse_nodes(text: str) -> "Nodes":
     from moorage_simulator.cluster import Nodes
 
     found = _NODES.fullmatch(text)
@@ -139,14 +153,6 @@ def _time(text: str) -> int:
             return parse_duration(text)
         except ValueError:
             raise Failure(f"--until: {error}", Status.USAGE) from None
-
-
-def _refuse_to_overwrite(inputs: list[str], outputs: list[str]) -> None:
-    taken = {Path(path).resolve() for path in inputs if path != "-"}
-    for path in outputs:
-        if Path(path).resolve() in taken:
-            raise Failure(f"{path} is given twice, and would be overwritten", Status.USAGE)
-        taken.add(Path(path).resolve())
 
 
 def _print_summary(figures: dict[str, Any]) -> None:

@@ -39,6 +39,14 @@ def written_whole(path: str) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def refuse_to_overwrite(inputs: list[str], outputs: list[str]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path != "-"}
+    for path in outputs:
+        if Path(path).resolve() in taken:
+            raise Failure(f"{path} is given twice, and would be overwritten", Status.USAGE)
+        taken.add(Path(path).resolve())
+
+
 def _refuse_a_log(path: str, target: Path) -> None:
     if target.is_file():
         with target.open("rb") as file:
