@@ -81,6 +81,11 @@ SEARCH_CHARACTERS = 500
 SEARCH_TERMS = 16
 LABEL_CHARACTERS_SEARCHED = 4096
 
+# One explanation. What is left out is counted.
+EXPLAINED_OF_A_KIND = 10
+EXPLAINED_HISTORY = 200
+EXPLAINED_SEARCHES = 20
+
 # Files
 LINE_BYTES = 64 * 1024 * 1024  # also of a JSON file, which is read whole
 YAML_BYTES = 4 * 1024 * 1024

@@ -1,10 +1,12 @@
-"""Why a job waits, by the same checks that decide whether it starts."""
+"""Why a job waits, by the same checks that decide whether it starts. `explain` has what is behind each reason."""
 
 from moorage_engine.admission import Obstacle, find_start
+from moorage_engine.binding import less_kept
 from moorage_engine.index import Index
+from moorage_engine.index.demand import Demand
 from moorage_engine.limiting import needs_of
-from moorage_engine.placement import is_crowded_out
-from moorage_engine.state import Job, Queue
+from moorage_engine.placement import Shortage, place, with_free_room
+from moorage_engine.state import Job, Queue, State
 from moorage_schemas.reasons import Reason
 
 
@@ -19,7 +21,7 @@ def why_it_waits(index: Index, job: Job) -> Reason:
         )
     if job.reservation and job.reservation.claim:
         return Reason.MAKING_ROOM
-    queue, demand = state.queues[job.queue], place.line.demand
+    queue = state.queues[job.queue]
     for limit, ask in needs_of(state, job, queue, job.shape.least):
         if limit is not state.cluster and not ask.fits(limit.free):
             if isinstance(limit, Queue):
@@ -27,11 +29,20 @@ def why_it_waits(index: Index, job: Job) -> Reason:
             return Reason.AT_QUOTA if limit is queue.quota_as_limit else Reason.AT_USER_LIMIT
     if queue.spec.order == "fifo" and not job.required_node and job is not place.line.backlog.first():
         return Reason.BEHIND_IN_QUEUE
-    found = find_start(state, job, demand, queue)
-    if not isinstance(found, Obstacle):
-        return Reason.BEHIND_IN_QUEUE  # the last step spent its budget before it came to this job
-    if is_crowded_out(demand):
+    return _why_no_start(state, job, place.line.demand, queue)
+
+
+def _why_no_start(state: State, job: Job, demand: Demand, queue: Queue) -> Reason:
+    # This comes first, since `find_start` would note the shortage in the index, where only a pass takes it back.
+    in_free_room = place(demand.parts, lambda node: node.free, with_free_room)
+    if isinstance(in_free_room, Shortage):
         return Reason.NO_ROOM
-    if found.reserved:
-        return Reason.ROOM_RESERVED
-    return Reason.ROOM_KEPT if found.limit else Reason.NO_ROOM
+    if not isinstance(find_start(state, job, demand, queue), Obstacle):
+        return Reason.BEHIND_IN_QUEUE  # the last step spent its budget before it came to this job
+    if not isinstance(in_free_room, dict):
+        return Reason.NO_ROOM
+    ask = job.shape.least.ask
+    if state.cluster in queue.limits and not ask.fits(state.cluster.free):
+        return Reason.AT_LIMIT  # the cluster's size, after a node has shrunk under its tasks
+    is_kept = any(not ask.fits(less_kept(limit, queue, limit.free, lambda _: 0, ())) for limit in queue.limits)
+    return Reason.ROOM_KEPT if is_kept else Reason.ROOM_RESERVED

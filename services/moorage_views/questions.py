@@ -7,6 +7,7 @@ from moorage_views import lookups
 from moorage_views.answers import Answers
 from moorage_views.demand import demand
 from moorage_views.dry_run import dry_run
+from moorage_views.explaining import explain
 from moorage_views.listings import Row, list_jobs, list_nodes, list_queues
 
 
@@ -26,6 +27,7 @@ QUESTIONS: dict[str, Callable[..., Awaitable[Any]]] = {
     "jobs": jobs,
     "nodes": nodes,
     "queues": queues,
+    "explain": explain,
     "demand": demand,
     "dry-run": dry_run,
     "find-job": lookups.find_job,

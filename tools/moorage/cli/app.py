@@ -9,6 +9,7 @@ from moorage.cli import (
     control,
     decisions,
     demand,
+    explain,
     listings,
     logs,
     node,
@@ -70,6 +71,7 @@ app.command()(control.release)
 app.command()(resize.resize)
 app.command()(control.wait)
 app.command()(logs.logs)
+app.command()(explain.explain)
 app.command()(listings.jobs)
 app.command()(listings.nodes)
 app.command()(listings.queues)

@@ -1,0 +1,78 @@
+"""What keeps tasks out of the room that they want now: limits, the nodes, what is kept, and reservations."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from moorage_engine.accounting import Ledger
+from moorage_engine.explain import census, holders, limits, reservations
+from moorage_engine.explain.census import Census
+from moorage_engine.explain.findings import Findings, Keep, Nodes, Reserved
+from moorage_engine.explain.listing import note
+from moorage_engine.explain.protection import Judge
+from moorage_engine.limiting import Need
+from moorage_engine.outlook import Outlook
+from moorage_engine.vectors import LaneSet
+
+
+class Room:
+    """Each method notes what is behind one reason."""
+
+    def __init__(
+        self, findings: Findings, outlook: Outlook, counts: Mapping[str, int], needs: list[Need], most: int
+    ) -> None:
+        self._findings = findings
+        self._outlook = outlook
+        self._state = outlook.state
+        self._counts = counts
+        self._needs = needs
+        self._most = most
+
+    def used_up(self, judge: Judge | None) -> None:
+        shorts = limits.used_up(self._needs)
+        # The cluster's size only repeats that the nodes are full.
+        self._note_limits([short for short in shorts if short.ledger is not self._state.cluster] or shorts, judge)
+
+    def kept(self, judge: Judge | None) -> None:
+        self._note_limits(limits.kept_by_others(self._outlook.queue, self._needs), judge)
+
+    def crowded(self, judge: Judge | None) -> None:
+        short = note_groups(self._findings, self._census(), lambda it: it.room_for + it.reserved_room_for, self._most)
+        holders.report(self._findings, self._state, holders.on_nodes(short), judge, self._most)
+
+    def reserved(self, on_nodes: bool) -> None:
+        findings, state, outlook = self._findings, self._state, self._outlook
+        shorts = limits.beside_reservations(outlook, self._needs)
+        findings.blocked_by += [limits.described(state, outlook.job, short, reserved=True) for short in shorts]
+        lacking: list[tuple[Ledger, LaneSet]] = [(short.ledger, short.lanes) for short in shorts]
+        groups = note_groups(findings, self._census(), lambda it: it.room_for, self._most) if on_nodes else []
+        for group, nodes, usable in groups:
+            for node in usable:
+                fitting = group.ask.times(node.free, nodes.tasks) if node.reserved else 0
+                if fitting and (nodes.together or group.ask.times(outlook.on(node), fitting) < fitting):
+                    lacking.append((node, group.ask.lanes))
+        found = reservations.soonest_first(one for entry in lacking for one in reservations.in_the_way(outlook, *entry))
+        described = (reservations.described(state, one, self._most) for one in found)
+        note(findings, Reserved, described, len(found), self._most)
+
+    def _census(self) -> list[Census]:
+        groups, outlook = self._outlook.job.shape.groups, self._outlook
+        return [census.take(self._state, groups[name], n, outlook, self._most) for name, n in self._counts.items()]
+
+    def _note_limits(self, shorts: list[limits.Short], judge: Judge | None) -> None:
+        findings, state = self._findings, self._state
+        findings.blocked_by += [limits.described(state, self._outlook.job, short) for short in shorts]
+        keeps = limits.keepers(state, self._outlook.queue, [short for short in shorts if short.kept], if_empty=False)
+        note(findings, Keep, keeps, len(keeps), self._most)
+        held = holders.under_limits((short.ledger, short.lanes) for short in shorts)
+        holders.report(findings, state, held, judge, self._most)
+
+
+def note_groups(
+    findings: Findings, groups: Sequence[Census], room_for: Callable[[Nodes], int], most: int
+) -> Sequence[Census]:
+    """Notes and returns the groups that lack room by themselves; or all, if they only do together."""
+    short = [group for group in groups if room_for(group.nodes) < group.nodes.tasks]
+    for group in () if short else groups:
+        group.nodes.together = True
+    named = short or groups
+    note(findings, Nodes, (group.nodes for group in named), len(named), most)
+    return named

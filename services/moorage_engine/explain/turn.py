@@ -1,0 +1,52 @@
+"""A waiting job's place in its queue, and what it has been promised."""
+
+from collections.abc import Iterator
+from heapq import merge
+
+from moorage_engine.explain.findings import Place, Promise, Prospect
+from moorage_engine.index import Index
+from moorage_engine.index.line import Line
+from moorage_engine.keeping import has_waited_long_enough
+from moorage_engine.state import Job, order_of
+
+
+def place_of(index: Index, job: Job) -> Place:
+    own, orders = order_of(job), [place.order for line in _rivals(index, job) for place in line]
+    first = next(in_order(index, job))
+    return Place(
+        position=1 + sum([order < own for order in orders]),
+        of=len(orders),
+        order="required_node" if job.required_node else index.state.queues[job.queue].spec.order,
+        first=first.name,
+        first_uid=first.uid,
+    )
+
+
+def in_order(index: Index, job: Job) -> Iterator[Job]:
+    """The jobs among which it has its place, itself too."""
+    return (place.job for place in merge(*_rivals(index, job)))
+
+
+def promise_to(index: Index, job: Job, most: int) -> Promise:
+    state = index.state
+    if own := job.reservation:
+        prospect = Prospect.CLAIM if own.claim else Prospect.OPEN_ENDED if own.start_by is None else Prospect.GUARANTEED
+        nodes = [node.name for node in own.plan]
+        return Promise(prospect=prospect, start_by=own.start_by, nodes=nodes[:most], node_count=len(nodes))
+    if not job.required_node:
+        if state.queues[job.queue].spec.order == "greedy":
+            return Promise(prospect=Prospect.GREEDY)
+        if job is not index.places[job].line.backlog.first():
+            return Promise(prospect=Prospect.NOT_FIRST)
+    if not has_waited_long_enough(index, job):
+        return Promise(prospect=Prospect.TOO_EARLY, reserves_at=job.waiting_since + state.policy.reserve_after)
+    return Promise(prospect=Prospect.NODES_REQUIRED)
+
+
+def _rivals(index: Index, job: Job) -> list[Line]:
+    if job.required_node:
+        pinned = (line for backlog in index.backlogs.values() if backlog.pinned for line in backlog.lines.values())
+        lines = [line for line in pinned if line.kind.alone and line.kind.alone.required_node == job.required_node]
+    else:
+        lines = list(index.places[job].line.backlog.lines.values())
+    return [line for line in lines if not line.parked]
