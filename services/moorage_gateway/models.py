@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from moorage_gateway.tokens import Role
 
@@ -49,23 +49,180 @@ class Submitted(Model):
 
 class Job(Model):
     job: str
+    uid: int
+    state: State
+    queue: str
+    user: str | None
+    priority: int
+    counts: Counts
+    """The tasks of each group: those that it runs, else those that it asks for."""
+    min_counts: Counts | None
+    full_counts: Counts | None
+    elastic: bool | None
+    """Null once it has finished, like `min_counts` and `full_counts`."""
+    attempts: int
+    submitted: float
+    nodes: list[str]
+    reason: str | None
+    """Why it waits, stops or has finished."""
+    start_by: float | None
+    """When it starts at the latest, if a reservation guarantees that."""
+    deadline: float | None
+    """When its time limit ends."""
+    finished: float | None
+    outcome: str | None
 
 
 class Node(Model):
     node: str
+    state: Literal["ready", "cordoned", "draining"]
+    cordoned: bool
+    reason: str | None
+    """The cordon's."""
+    resources: Amounts
+    used: Amounts
+    tasks: int
+    labels: dict[str, str]
+    taints: list[str]
+    address: str | None
+    lease: float | None
+    reserved_for: list[str]
 
 
 class Queue(Model):
+    """The fields of its queue.set, and how it stands. The counts include the queues below it."""
+
     queue: str
+    parent: str | None
+    quota: Amounts
+    limit: Amounts
+    keep: Amounts
+    user_limit: Amounts
+    weight: float
+    order: str
+    preempt: str
+    reclaim: str
+    min_runtime: float
+    allow_required_node: bool
+    users: list[str] | None
+    max_priority: int | None
+    default_time_limit: float | None
+    max_time_limit: float | None
+    owed: Amounts
+    """Its quota, with its children's sum for what that does not name."""
+    usage: Amounts
+    waiting: int
+    running: int
 
 
-class Explanation(Model):
+class Answer(Model):
+    step: int
+    time: float
+    """The moment that it is about."""
+
+
+class Blocker(Model):
+    """Its other keys are the figures, and depend on its kind."""
+
+    kind: str
+    text: str
+
+
+class Happening(Model):
+    """Its other keys are those of the event or the decision."""
+
+    time: float
+    step: int
+    type: str
+    reason: str | None
+    text: str
+
+
+class Explanation(Answer):
     job: str
+    uid: int
+    state: State
+    queue: str
+    user: str | None
+    priority: int
+    reason: str | None
+    outcome: str | None
+    start_by: float | None
+    summary: list[str]
+    """Plain sentences. The first is the headline."""
+    blocked_by: list[Blocker]
+    omitted: Counts
+    """How many more blockers there are of each kind."""
+    holders: list[dict[str, Any]]
+    """Those who hold the room, grouped by why they are not evicted."""
+    place: dict[str, Any] | None
+    promise: dict[str, Any] | None
+    growth_reason: str | None
+    history: list[Happening]
+    history_omitted: int
 
 
-class Demand(Model):
-    pass
+class Gang(Model):
+    job: str
+    uid: int
+    queue: str
+    user: str | None
+    counts: Counts
+    """Its minimum."""
+    resources: Amounts
 
 
-class DryRun(Model):
-    pass
+class Kind(Model):
+    """Each is an alternative to the others."""
+
+    kind: str
+    """As the parameter `node` takes it."""
+    resources: Amounts
+    labels: dict[str, str]
+    taints: list[str]
+    present: int
+    like: str | None
+    """A node of this kind."""
+    add: int
+    starts: list[str]
+    """The jobs that so many nodes would start."""
+    more: bool
+    """Whether `most` left gangs out."""
+
+
+class Demand(Answer):
+    gangs: list[Gang]
+    more_gangs: bool
+    resources: Amounts
+    """Of all those gangs."""
+    kinds: list[Kind]
+    more_kinds: bool
+
+
+class Victim(Model):
+    job: str
+    uid: int
+    queue: str
+    user: str | None
+    priority: int
+    reason: str
+    for_: str | None = Field(alias="for")
+    nodes: Counts
+    """The tasks that it would lose on each."""
+    counts: Counts | None
+    """What a shrink would leave."""
+
+
+class DryRun(Answer):
+    job: str | None
+    outcome: Literal["starts", "makes_room", "waits", "parked", "rejected"]
+    reason: str | None
+    message: str | None
+    """Of a rejection."""
+    counts: Counts | None
+    nodes: Counts
+    start_by: float | None
+    blocked_by: list[Blocker]
+    evicted: list[Victim]
+    shrunk: list[Victim]
+    summary: list[str]

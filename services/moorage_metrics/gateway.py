@@ -42,7 +42,7 @@ class Measured:
         began, is_answered = time.monotonic(), False
 
         def count(status: int) -> None:
-            route = getattr(scope.get("route"), "path", _OTHER)
+            route = getattr(scope.get("route"), "path_format", _OTHER)
             _REQUESTS.labels(route, scope["method"] if scope["method"] in _METHODS else _OTHER, status).inc()
             _ANSWERING.labels(route).observe(time.monotonic() - began)
 

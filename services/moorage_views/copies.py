@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import socket
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -44,22 +47,29 @@ async def on_a_copy(answers: Answers, at: str | None, work: Callable[[View], Jso
 
 def and_undo(work: Callable[[], Json]) -> Json:
     """Within work on a copy: the result of some more, with none of its changes."""
-    reading, writing = os.pipe()
+    ours, theirs = socket.socketpair()
     if not (child := os.fork()):
         try:
-            os.close(reading)
-            with os.fdopen(writing, "wb") as pipe:
-                pipe.write(orjson.dumps(_outcome_of(work)))
+            ours.close()
+            threading.Thread(target=_end_with_the_parent, args=(theirs,)).start()
+            theirs.sendall(orjson.dumps(_outcome_of(work)))
         finally:
             os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading, "rb") as pipe:
-        written = pipe.read()
-    outcome = {"error": "its process was killed"} if os.waitpid(child, 0)[1] else orjson.loads(written)
+    theirs.close()
+    with ours, ours.makefile("rb") as stream:
+        written = stream.read()
+    is_whole = not os.waitpid(child, 0)[1] and written
+    outcome = orjson.loads(written) if is_whole else {"error": "its process was killed"}
     if "error" in outcome:
         raise ForkFailed(outcome["error"])
     result: Json = outcome["result"]
     return result
+
+
+def _end_with_the_parent(link: socket.socket) -> None:
+    with suppress(OSError):
+        link.recv(1)
+    os._exit(1)
 
 
 def _outcome_of(work: Callable[[], object]) -> dict[str, Any]:

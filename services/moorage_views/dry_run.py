@@ -8,17 +8,17 @@ import orjson
 
 from moorage_engine import facts
 from moorage_engine.decide import Engine
-from moorage_engine.state import Job
-from moorage_engine.waiting import why_it_waits
+from moorage_engine.state import Attempt, Job
 from moorage_scheduler.intake import intake
 from moorage_schemas.values import written
 from moorage_views.answers import Answers
 from moorage_views.copies import on_a_copy
 from moorage_views.errors import BadQuestion
+from moorage_views.explaining import standing_of
+from moorage_views.explaining.obstacles import BECAUSE
+from moorage_views.explaining.phrases import Row, count, moment, some
 from moorage_views.rehearsal import rehearse, settled
 from moorage_views.view import View
-
-Row = dict[str, Any]
 
 
 async def dry_run(answers: Answers, event: Any) -> Row:
@@ -43,13 +43,11 @@ def dry_run_in(view: View, record: bytes) -> Row:
     if isinstance(decided[0], facts.Reject):
         return _rejected(view, decided[0])
     job = view.state.jobs[event.job]
-    return _answer(
-        view,
-        job.name,
-        **_fate(engine, job, decided),
-        evicted=[_victim(view, fact) for fact in decided if isinstance(fact, facts.Preempt)],
-        shrunk=[_victim(view, fact) for fact in decided if isinstance(fact, facts.Resize) and fact.stop],
-    )
+    fate = _start(job, job.attempt, decided) if job.attempt else _wait(engine, job)
+    evicted = [_victim(view, fact) for fact in decided if isinstance(fact, facts.Preempt)]
+    shrunk = [_victim(view, fact) for fact in decided if isinstance(fact, facts.Resize) and fact.stop]
+    fate["summary"].append(_of_victims(evicted, shrunk))
+    return _answer(view, job.name, **fate, evicted=evicted, shrunk=shrunk)
 
 
 def _answer(view: View, job: str | None, **more: Any) -> Row:
@@ -63,6 +61,7 @@ def _answer(view: View, job: str | None, **more: Any) -> Row:
         "counts": None,
         "nodes": {},
         "start_by": None,
+        "blocked_by": [],
         "evicted": [],
         "shrunk": [],
         "summary": [],
@@ -70,24 +69,43 @@ def _answer(view: View, job: str | None, **more: Any) -> Row:
 
 
 def _rejected(view: View, rejection: facts.Reject) -> Row:
-    return _answer(view, rejection.job, outcome="rejected", reason=rejection.reason, message=rejection.message)
+    reason, message = rejection.reason, rejection.message
+    summary = [f"It would be rejected: {message}"]
+    return _answer(view, rejection.job, outcome="rejected", reason=reason, message=message, summary=summary)
 
 
-def _fate(engine: Engine, job: Job, decided: list[facts.Fact]) -> Row:
-    if attempt := job.attempt:
-        admit = next(fact for fact in decided if isinstance(fact, facts.Admit) and fact.uid == job.uid)
-        nodes = Counter(task.node.name for task in attempt.tasks.values() if not task.leaving)
-        return {"outcome": "starts", "reason": admit.reason, "counts": attempt.counts, "nodes": dict(nodes)}
-    place = engine.index.places.get(job)
-    fate: Row = {
-        "outcome": "makes_room" if job.claimed else "parked" if place and place.line.parked else "waits",
-        "reason": why_it_waits(engine.index, job),
-    }
+def _start(job: Job, attempt: Attempt, decided: list[facts.Fact]) -> Row:
+    admit = next(fact for fact in decided if isinstance(fact, facts.Admit) and fact.uid == job.uid)
+    nodes = dict(Counter(task.node.name for task in attempt.tasks.values() if not task.leaving))
+    summary = [f"It would start now, with {_tasks(job, nodes)}."]
+    return {"outcome": "starts", "reason": admit.reason, "counts": attempt.counts, "nodes": nodes, "summary": summary}
+
+
+def _wait(engine: Engine, job: Job) -> Row:
+    standing, place = standing_of(engine.index, job), engine.index.places.get(job)
+    fate = {key: standing[key] for key in ("reason", "start_by", "blocked_by")}
     if reservation := job.reservation:
         fate["counts"] = reservation.size.counts
         fate["nodes"] = {node.name: sum(counts.values()) for node, counts in reservation.plan.items()}
-        fate["start_by"] = None if reservation.start_by is None else written(reservation.start_by)
-    return fate
+    if job.claimed:
+        start_by = moment(fate["start_by"], written(engine.state.time))
+        summary = [f"It would make room for {_tasks(job, fate['nodes'])}, and start by {start_by}."]
+        return fate | {"outcome": "makes_room", "summary": summary}
+    outcome, would = ("parked", "be parked") if place and place.line.parked else ("waits", "wait")
+    summary = [f"It would {would}, because {BECAUSE[fate['reason']]}.", *standing["summary"][1:]]
+    return fate | {"outcome": outcome, "summary": summary}
+
+
+def _tasks(job: Job, nodes: dict[str, int]) -> str:
+    size, full = sum(nodes.values()), sum(job.shape.counts.values())
+    tasks = f"{size:,} of its {count(full, 'task')}" if size < full else count(size, "task")
+    return f"{tasks} on {some(sorted(nodes))}"
+
+
+def _of_victims(evicted: list[Row], shrunk: list[Row]) -> str:
+    kinds = ("evict", evicted), ("shrink", shrunk)
+    losses = [f"{verb} {some([victim['job'] for victim in victims])}" for verb, victims in kinds if victims]
+    return f"That would {', and '.join(losses)}." if losses else "Nobody would be evicted."
 
 
 def _victim(view: View, decision: facts.Preempt | facts.Resize) -> Row:

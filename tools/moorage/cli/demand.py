@@ -1,5 +1,6 @@
 """`demand`."""
 
+from collections import Counter
 from typing import Annotated, Any
 
 import typer
@@ -63,18 +64,18 @@ def _print_gangs(answer: dict[str, Any]) -> None:
     if not gangs:
         print("No gang waits for more nodes.")
         return
-    served = {name for row in answer["kinds"] for name in row["starts"]}
+    served = Counter(name for row in answer["kinds"] for name in row["starts"])
     number = f"{len(gangs):,} gang{'s wait' if len(gangs) > 1 else ' waits'}"
     total = show_amounts(answer["resources"])
     print(printable(f"{'At least ' * answer['more_gangs']}{number} for more nodes, with {total} in all."))
     print_table(
-        ["JOB", "QUEUE", "USER", "TASKS", "RESOURCES", "STARTED_ABOVE"],
+        ["JOB", "QUEUE", "USER", "TASKS", "RESOURCES", "KINDS"],
         (
             [
                 *(gang[key] for key in ("job", "queue", "user")),
                 sum(gang["counts"].values()),
                 show_amounts(gang["resources"]),
-                "yes" if gang["job"] in served else "no",
+                served[gang["job"]],
             ]
             for gang in gangs[:_GANGS_SHOWN]
         ),

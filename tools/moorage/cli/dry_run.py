@@ -26,7 +26,7 @@ def try_submission(event: dict[str, Any], as_json: bool, log: str | None, cluste
     if victims := [*answer["evicted"], *answer["shrunk"]]:
         print()
         print_table(
-            ["JOB", "QUEUE", "USER", "PRIORITY", "WOULD", "TASKS", "NODES", "REASON"], map(_victim_row, victims)
+            ["JOB", "QUEUE", "USER", "PRIORITY", "WOULD_BE", "TASKS_LOST", "NODES", "REASON"], map(_victim_row, victims)
         )
 
 
@@ -34,7 +34,7 @@ def _victim_row(victim: dict[str, Any]) -> list[object]:
     nodes = list(victim["nodes"])
     return [
         *(victim[key] for key in ("job", "queue", "user", "priority")),
-        "go" if victim["counts"] is None else "shrink",
+        "evicted" if victim["counts"] is None else "shrunk",
         sum(victim["nodes"].values()),
         ",".join(nodes[:_NODES_SHOWN]) + ",..." * (len(nodes) > _NODES_SHOWN),
         victim["reason"],
