@@ -45,7 +45,7 @@ async def job_list(
         jobs = [
             job
             for job in jobs
-            if search.matches(f"{job.name}\n{job.queue}\n{job.user or ''}", known.get(job.uid, ""), job.user)
+            if search.matches(f"{job.name}\n{job.queue}\n{job.user or ''}", known.get(job.uid, ""), job)
         ]
     stages = [_STAGES[job.phase] if isinstance(job, Job) else "finished" for job in jobs]
     if stage:

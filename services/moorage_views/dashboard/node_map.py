@@ -63,7 +63,7 @@ def _matches(node: Node, search: Search) -> bool:
     marks = [state_of(node), "reserved" if node.reserved else "", *node.spec.taints]
     text = "\n".join([node.name, *marks, *(job.name for job in jobs)])
     labels = searchable(node.spec.labels)
-    return any(search.matches(text, labels, user) for user in {None, *(job.user for job in jobs)})
+    return any(search.matches(text, labels, job) for job in (None, *jobs))
 
 
 def _row(node: Node, resource: str, jobs: dict[Job, int]) -> tuple[Any, ...]:

@@ -5,34 +5,36 @@ from collections.abc import Mapping
 
 import orjson
 
+from moorage_engine.state import FinishedJob, Job
 from moorage_schemas import limits
 from moorage_views.errors import BadQuestion
 
 _TERM = re.compile(r'"([^"]+)"|([^\s"]+)')
-_USER = "user:"
+_WHOLE = re.compile(r"(user|job):(.+)")
 
 
 class Search:
-    """A term is a part of any text or label, or else a whole label (`key=value`, `key=`) or a user (`user:NAME`)."""
+    """A term is a part of any text or label, or else all of one: `key=value`, `key=`, `user:NAME` or `job:NAME`."""
 
     def __init__(self, text: str) -> None:
         terms = {quoted or plain for quoted, plain in _TERM.findall(text.casefold())}
         if len(terms) > limits.SEARCH_TERMS:
             raise BadQuestion(f"the search has {len(terms)} terms; the limit is {limits.SEARCH_TERMS}")
-        self._users = {term.removeprefix(_USER) for term in terms if term.startswith(_USER) and term != _USER}
-        self._terms = [(term, _in_labels(term)) for term in terms if not term.startswith(_USER)]
+        self._of_a_job = [whole.groups() for term in terms if (whole := _WHOLE.fullmatch(term))]
+        self._terms = [(term, _in_labels(term)) for term in terms if not _WHOLE.fullmatch(term)]
 
     def __bool__(self) -> bool:
-        return bool(self._terms or self._users)
+        return bool(self._terms or self._of_a_job)
 
     @property
     def needs_labels(self) -> bool:
         return bool(self._terms)
 
-    def matches(self, text: str, labels: str, user: str | None = None) -> bool:
+    def matches(self, text: str, labels: str, job: Job | FinishedJob | None) -> bool:
         """`labels` is from `searchable`."""
-        if self._users and self._users != {(user or "").casefold()}:
-            return False
+        for field, wanted in self._of_a_job:
+            if job is None or (job.name if field == "job" else job.user or "").casefold() != wanted:
+                return False
         text = text.casefold()
         return all(term in text or label in labels for term, label in self._terms)
 

@@ -9,6 +9,7 @@ export class Refusal extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
+    this.mayPass = status === 0 || status >= 500;
   }
 }
 
@@ -23,9 +24,9 @@ export async function get(path, parameters, signal) {
   return response.json().catch(lost);
 }
 
-/** Null if the gateway knows no such thing at that moment. */
+/** If the gateway knows no such thing at that moment, `missing` has its words for that. */
 export function getIfFound(path, parameters, signal) {
-  return get(path, parameters, signal).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  return get(path, parameters, signal).catch((error) => (error.status === 404 ? { missing: error.message } : Promise.reject(error)));
 }
 
 /** The data of server-sent events, in batches; the first is empty. EventSource cannot send a token in a header. */

@@ -3,9 +3,15 @@
 const HUES = 23;
 const STRIDE = 9; // about the golden angle, so that neighbours differ most
 
-const colour = (n) => `oklch(${[0.7, 0.62, 0.77][n % 3]} 0.125 ${Math.round((((n * STRIDE) % HUES) * 360) / HUES + 250) % 360})`;
+const LIGHTNESSES = [0.69, 0.6, 0.77];
 
-export const jobColour = (uid) => colour(uid % (3 * HUES));
+function colour(n) {
+  const hue = Math.round((((n * STRIDE) % HUES) * 360) / HUES + 250) % 360;
+  const lift = 0.12 * Math.max(0, 1 - Math.abs(hue - 95) / 60); // a dark yellow is brown
+  return `oklch(${(LIGHTNESSES[n % LIGHTNESSES.length] + lift).toFixed(2)} 0.135 ${hue})`;
+}
+
+export const jobColour = (uid) => colour(uid);
 
 export function queueColour(name, queues) {
   const leaf = queues.indexOf(name);

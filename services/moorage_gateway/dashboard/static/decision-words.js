@@ -1,11 +1,11 @@
 // A decision in two short lines. A job's page has the whole sentence, with its figures.
 
 import { between, h } from "./dom.js";
-import { clock, count, sum, words } from "./format.js";
+import { count, near, sum, words } from "./format.js";
 import { jobLink, nodeLinks } from "./parts.js";
 
 const subject = (decision) => jobLink(decision.job, decision.uid);
-const forWhom = (decision) => decision.for && [" for ", jobLink(decision.for, decision.for_uid)];
+const forWhom = (decision, word = "for") => decision.for && [` ${word} `, jobLink(decision.for, decision.for_uid)];
 const size = (decision) => count(sum(Object.values(decision.counts)), "task");
 const cause = ({ cause }) => cause?.message ?? (cause?.exit_code == null ? cause?.node : `exit code ${cause.exit_code}`);
 
@@ -24,9 +24,9 @@ const WORDS = {
     "violet",
     [subject(d), d.claim ? " claimed room" : " reserved room"],
     Object.keys(d.nodes).length ? nodeLinks(Object.keys(d.nodes), undefined, 1) : "under its limits",
-    d.start_by == null ? words(d.reason) : `starts by ${clock(d.start_by)}`,
+    d.start_by == null ? words(d.reason) : `starts by ${near(d.start_by, d.time)}`,
   ],
-  unreserve: (d) => ["violet", [subject(d), " lost its reservation", forWhom(d)], words(d.reason)],
+  unreserve: (d) => ["violet", [subject(d), " lost its reservation", forWhom(d, "to")], words(d.reason)],
   stop: (d) => ["warn", [subject(d), " told to stop"], words(d.reason), cause(d), d.requeue && "waits again"],
   finish: (d) => [
     ["failed", "timed_out"].includes(d.outcome) ? "bad" : "",

@@ -10,7 +10,6 @@ const RECONNECT_MS = 2000;
 
 export class Feed {
   #decisions = [];
-  #seq = 0;
   #now = 0;
   #stream = null;
   #changed;
@@ -28,17 +27,17 @@ export class Feed {
 
   /** Without `recent`, the stream has brought the decisions, and only their links and times are made anew. */
   show(recent, now, note) {
-    if (recent) [this.#decisions, this.#seq] = [recent.decisions, recent.seq];
+    if (recent) this.#decisions = recent.decisions;
     this.#now = now;
     if (note) byId("feed-state").textContent = note;
     this.#draw();
   }
 
-  async follow() {
+  async follow(from) {
     if (this.#stream || document.hidden) return;
     const stream = (this.#stream = new AbortController());
     try {
-      for await (const decisions of events("decisions", { from: this.#seq + 1 }, stream.signal)) {
+      for await (const decisions of events("decisions", { from }, stream.signal)) {
         if (stream.signal.aborted) break;
         byId("feed-state").textContent = "as they are made";
         if (decisions.length) this.#take(decisions);
@@ -60,7 +59,6 @@ export class Feed {
   }
 
   #take(decisions) {
-    this.#seq = decisions.at(-1).seq ?? this.#seq;
     const worded = decisions.filter(hasWords).slice(-KEPT).reverse();
     this.#decisions = [...worded, ...this.#decisions].slice(0, KEPT);
     this.#draw();

@@ -8,7 +8,7 @@ const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 export const number = (value) => NUMBERS.format(value);
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const words = (code) => code.replaceAll("_", " ");
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export function resourceTitle(name) {

@@ -2,19 +2,19 @@
 
 import { elsewhere, here } from "./address.js";
 import { jobColour } from "./colours.js";
-import { between, byId, fill, h } from "./dom.js";
-import { amounts, count, duration, near, number } from "./format.js";
-import { linked, timeline } from "./job-history.js";
-import { badge, empty, facts, jobChip, nodeLink, queueLink, searchFor, swatch, table, tags, toneOf } from "./parts.js";
+import { byId, fill, h } from "./dom.js";
+import { amounts, count, duration, near, number, sentence } from "./format.js";
+import { linked, othersIn, timeline } from "./job-history.js";
+import { badge, empty, facts, jobAddress, jobChip, nodeLink, queueLink, searchFor, swatch, table, tags, toneOf } from "./parts.js";
 
 const RELATIONS = { holder: "Room is held by", reservation: "Room is reserved for", ahead: "Ahead in the queue" };
 
 const card = (title, ...body) => h("section.card", { "aria-label": title[0] }, h("header", h("h2", title)), body);
 
-export function showJob(place, { explanation, details }) {
-  if (!explanation) {
-    const wayOut = place.at ? h("a", { href: here({ at: null }) }, "Look for it in the present") : h("a", { href: elsewhere({ view: "jobs" }) }, "List the jobs");
-    return fill(byId("job"), h("section.card", empty(`No job ${place.job} ${place.at ? "had been submitted by this moment" : "is in the journal"}`, wayOut)));
+export function showJob(place, { missing, explanation, details }) {
+  if (missing) {
+    const [href, wayOut] = place.at ? [here({ at: null }), "Look for it in the present"] : [elsewhere({ view: "jobs" }), "List the jobs"];
+    return fill(byId("job"), h("section.card", empty("No such job at this moment", sentence(missing), " ", h("a", { href }, wayOut))));
   }
   fill(
     byId("job"),
@@ -26,8 +26,8 @@ export function showJob(place, { explanation, details }) {
 }
 
 function heading(explanation, details) {
-  const { job, uid, state, outcome, queue, user, priority, start_by, time, summary, blocked_by, history } = explanation;
-  const named = [...blocked_by.filter((entry) => entry.job), ...explanation.holders.flatMap((group) => group.jobs)];
+  const { job, uid, state, outcome, queue, user, priority, start_by, time, summary, blocked_by, history, earlier_uid } = explanation;
+  const named = [...history.flatMap(othersIn), ...blocked_by.filter((entry) => entry.job)];
   return h(
     "section.card",
     { "aria-label": "Explanation" },
@@ -36,7 +36,7 @@ function heading(explanation, details) {
       swatch(jobColour(uid)),
       h("h1.name", job),
       badge(outcome ?? state),
-      details.task_count > 0 && h("a.button", { href: elsewhere({ view: "nodes", q: searchFor(job) }) }, "Show on the map"),
+      details.task_count > 0 && h("a.button", { href: elsewhere({ view: "nodes", q: searchFor(`job:${job}`) }) }, "Show on the map"),
     ),
     facts([
       ["Queue", queueLink(queue)],
@@ -44,6 +44,7 @@ function heading(explanation, details) {
       ["Priority", number(priority)],
       ["Submitted", near(history[0].time, time)],
       ["Starts by", start_by != null && near(start_by, time)],
+      ["Earlier job of this name", earlier_uid && h("a", { href: jobAddress(job, earlier_uid) }, `uid ${earlier_uid}`)],
       ["Labels", tags(details.labels, "jobs")],
     ]),
     h(`div.summary.${toneOf(outcome ?? state)}`, summary.map((text) => h("p", linked(text, named)))),
@@ -52,14 +53,14 @@ function heading(explanation, details) {
 }
 
 function relations({ blocked_by, omitted, history }) {
-  const chips = (jobs, more) => {
+  const chips = (jobs, more = 0) => {
     const unique = [...new Map(jobs.map((one) => [one.uid, one.job]))];
-    return unique.length > 0 && h("div.related", unique.map(([uid, job]) => jobChip(job, uid)), more && h("span.note", `and ${number(more)} more`));
+    return unique.length > 0 && h("div.related", unique.map(([uid, job]) => jobChip(job, uid)), more > 0 && h("span.note", `and ${number(more)} more`));
   };
   const gaveTo = history.filter((entry) => entry.for).map((entry) => ({ job: entry.for, uid: entry.for_uid }));
   const pairs = [
-    ...Object.entries(RELATIONS).map(([kind, title]) => [title, chips(blocked_by.filter((entry) => entry.kind === kind), omitted[kind] || null)]),
-    ["It made room for", chips(gaveTo)],
+    ...Object.entries(RELATIONS).map(([kind, title]) => [title, chips(blocked_by.filter((entry) => entry.kind === kind), omitted[kind])]),
+    ["It gave room to", chips(gaveTo)],
     ["It took room from", chips(history.flatMap((entry) => entry.victims ?? []))],
   ];
   return pairs.some(([, value]) => value) && facts(pairs);
@@ -81,7 +82,7 @@ function request({ groups, counts, time_limit, elastic, preemptible, required_no
     const full = counts?.[name] ?? count;
     const rules = [...Object.entries(selector).map(([key, values]) => `${key}=${values.join("|")}`), ...tolerations.map((taint) => `tolerates ${taint}`)];
     const size = (min_count ?? full) < full ? `${number(min_count)} to ${number(full)}` : number(full);
-    return { key: name, cells: [h("span.name", name), size, amounts(resources) || "nothing", rules.length ? between(rules, ", ") : "any"] };
+    return { key: name, cells: [h("span.name", name), size, amounts(resources) || "nothing", rules.length ? rules.join(", ") : "any"] };
   };
   return [
     facts([

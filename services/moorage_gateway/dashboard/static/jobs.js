@@ -2,7 +2,7 @@
 
 import { here } from "./address.js";
 import { byId, fill, h } from "./dom.js";
-import { amounts, duration, near, number, stamp, sum, words } from "./format.js";
+import { amounts, count, duration, near, number, stamp, sum, words } from "./format.js";
 import { badge, empty, jobChip, nodeLinks, queueLink, table } from "./parts.js";
 
 const STATES = ["waiting", "running", "stopping", "finished"];
@@ -25,7 +25,7 @@ function row(job, now) {
     badge(job.outcome ?? job.state),
     queueLink(job.queue),
     h("span.name", job.user ?? ""),
-    job.resources ? amounts(job.resources) : "",
+    amounts(job.resources ?? {}) || count(sum(Object.values(job.counts)), "task"),
     number(job.priority),
     h("span", { title: `Submitted at ${stamp(job.submitted)}` }, duration(now - job.submitted)),
     h("span.note", whereOrWhy(job, now)),

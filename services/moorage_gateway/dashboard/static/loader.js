@@ -2,22 +2,23 @@
 
 const POLL_MS = 5000; // a node that joins, for one, makes no decision
 const RETRY_MS = 2000;
+const SLOW_MS = 15_000;
 const REST_MS = 250;
-const REST_FACTOR = 3; // an open page keeps the gateway busy for at most a quarter of the time
+const REST_FACTOR = 3; // so that an open page keeps the gateway busy for about a quarter of the time at most
 
 export class Loader {
-  #load;
-  #show;
-  #fail;
+  #page;
   #running = null;
   #next = null;
   #last = null;
   #timer;
   #restUntil = 0;
   #outdated = false;
+  #failed = false;
 
-  constructor({ load, show, fail }) {
-    [this.#load, this.#show, this.#fail] = [load, show, fail];
+  /** `page` has the functions load, show, fail and lag. */
+  constructor(page) {
+    this.#page = page;
     document.addEventListener("visibilitychange", () => this.refresh());
   }
 
@@ -32,7 +33,7 @@ export class Loader {
   /** The present has changed. */
   refresh() {
     if (this.#running) this.#outdated = true;
-    else if (this.#last && !this.#last.at) this.#openAgainIn(0);
+    else if (this.#last && (!this.#last.at || this.#failed)) this.#openAgainIn(0);
   }
 
   #openAgainIn(ms) {
@@ -45,18 +46,23 @@ export class Loader {
     clearTimeout(this.#timer);
     const [place, controller, started] = [this.#next, new AbortController(), performance.now()];
     [this.#running, this.#next, this.#outdated] = [{ place, controller }, null, false];
-    let again = place.at ? null : POLL_MS;
+    const slow = setTimeout(this.#page.lag, SLOW_MS);
+    let again = null;
     try {
-      const frame = await this.#load(place, controller.signal);
-      if (!controller.signal.aborted) this.#show(frame, !this.#next);
+      const frame = await this.#page.load(place, controller.signal);
+      if (!controller.signal.aborted) this.#page.show(frame, !this.#next);
+      this.#failed = false;
+      if (!place.at && frame.overview.growing) again = this.#outdated ? 0 : POLL_MS;
     } catch (error) {
-      if (!this.#next) this.#fail(error);
-      again = error.status === 0 || error.status >= 500 ? RETRY_MS : null;
+      if (!this.#next) this.#page.fail(error);
+      this.#failed = error.mayPass;
+      if (error.mayPass) again = RETRY_MS;
     }
+    clearTimeout(slow);
     controller.abort(); // what is left of a frame that failed
     this.#running = null;
-    this.#restUntil = performance.now() + Math.max(REST_MS, REST_FACTOR * (performance.now() - started));
+    this.#restUntil = performance.now() + Math.min(Math.max(REST_MS, REST_FACTOR * (performance.now() - started)), SLOW_MS);
     if (this.#next) this.#run();
-    else if (again) this.#openAgainIn(this.#outdated && again === POLL_MS ? 0 : again);
+    else if (again !== null) this.#openAgainIn(again);
   }
 }

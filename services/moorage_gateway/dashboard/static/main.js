@@ -19,7 +19,7 @@ import { askForToken, onTokenChange } from "./token.js";
 const TOAST_MS = 2500;
 
 const [main, problem] = [byId("main"), byId("problem")];
-const loader = new Loader({ load, show, fail });
+const loader = new Loader({ load, show, fail, lag });
 const feed = new Feed(() => loader.refresh());
 
 let shown = null; // the frame on the page
@@ -43,7 +43,7 @@ async function load(asked, signal) {
 
 async function loadJob(which, signal) {
   const explanation = await getIfFound("explain", which, signal);
-  if (!explanation) return {};
+  if (explanation.missing) return explanation;
   const submitted = explanation.history[0].step;
   return { explanation, details: await get("dashboard/job", { at: which.at, uid: explanation.uid, submitted }, signal) };
 }
@@ -59,8 +59,9 @@ function show(frame, settled) {
   main.dataset.view = asked.view;
   main.dataset.step = overview.step;
   for (const part of document.querySelectorAll("[data-in]")) part.hidden = !part.dataset.in.split(" ").includes(asked.view);
-  byId("cluster").textContent = overview.cluster;
-  document.title = [asked.job, overview.cluster, "Moorage"].filter(Boolean).join(" · ");
+  const cluster = overview.cluster === "moorage" ? "" : overview.cluster;
+  byId("cluster").textContent = cluster;
+  document.title = [asked.job, cluster, "Moorage"].filter(Boolean).join(" · ");
 
   showFields(overview, resource);
   showTime(overview, settled);
@@ -74,7 +75,7 @@ function show(frame, settled) {
 
   const live = !asked.at && overview.growing;
   feed.show(frame.recent, overview.time, !live && `up to ${clock(overview.time)}`);
-  if (live && frame.recent && !place.at) feed.follow();
+  if (live && frame.recent && !place.at) feed.follow(frame.recent.seq + 1);
   if (moved) arrive();
   main.ariaBusy = !settled;
   if (settled && frame.at !== asked.at) amend({ at: frame.at });
@@ -88,17 +89,26 @@ function arrive() {
 
 function fail(error) {
   if (!(error instanceof Refusal)) reportError(error);
-  const lost = error.status === 0 || error.status >= 500;
+  const lost = error.mayPass;
   const text = sentence(error.message);
-  const stale = shown && " What you see was loaded earlier.";
   const wayOut = error.status === 422 && h("a", { href: place.at ? here({ at: null }) : "#" }, place.at ? "Go to the present" : "Start over");
-  fill(problem, h("span", text, lost && [" Trying again.", stale]), wayOut);
-  problem.hidden = false;
+  warn(h("span", text, lost && [" Trying again.", staleness()]), wayOut);
   main.ariaBusy = false;
-  showWhetherLive(false);
   feed.stop();
   byId("feed-state").textContent = lost ? "not connected" : "";
   if (error.status === 401) askForToken(text);
+}
+
+function lag() {
+  warn(h("span", "The gateway is slow to answer.", staleness()));
+}
+
+const staleness = () => shown && " What you see was loaded earlier.";
+
+function warn(...text) {
+  fill(problem, text);
+  problem.hidden = false;
+  showWhetherLive(false);
 }
 
 function open() {

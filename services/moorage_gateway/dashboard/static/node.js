@@ -8,8 +8,8 @@ import { badge, empty, facts, jobChip, queueLink, table, tags } from "./parts.js
 export function showNode(name, node) {
   byId("node").hidden = !name;
   if (!name) return;
-  const header = h("header", h("h2.name", name), node && badge(node.state), h("a.button.last", { href: here({ node: null }) }, "Close"));
-  fill(byId("node"), header, node ? details(node) : empty("No such node at this moment", "It had not joined yet, or had left."));
+  const header = h("header", h("h2.name", name), !node.missing && badge(node.state), h("a.button.last", { href: here({ node: null }) }, "Close"));
+  fill(byId("node"), header, node.missing ? empty("No such node at this moment", "It had not joined yet, or had left.") : details(node));
 }
 
 function details(node) {

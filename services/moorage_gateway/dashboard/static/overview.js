@@ -26,7 +26,7 @@ function totals({ resources, jobs, nodes, reservations }, resource) {
   return [
     tile(`${resourceTitle(resource)} in use`, { view: "nodes" }, `${Math.floor(100 * part)}%`,
       `${quantity(resource, used)} of ${quantity(resource, size)}`, h("i.ring", { style: { "--part": part } })),
-    tile("Running jobs", { view: "jobs", state: "running" }, number(jobs.running), changing.join(", ") || "none starting or stopping"),
+    tile("Running jobs", { view: "jobs", state: "running" }, number(jobs.running), changing.join(", ") || "none starting"),
     tile("Waiting jobs", { view: "jobs", state: "waiting" }, number(jobs.waiting), `${reservations ? number(reservations) : "none"} with a reservation`),
     tile("Nodes", { view: "nodes" }, number(nodes.total), `${nodes.cordoned ? number(nodes.cordoned) : "none"} cordoned`),
   ];
@@ -52,8 +52,9 @@ function tree(overview, resource, place) {
     const cells = [
       name(queue, colour),
       meter({ used, borrowed, quota, limit, scale, resource }),
-      [borrowed > 0 && h("span.extra", { title: "Borrowed" }, `+${quantity(resource, borrowed)}`), figure(used)],
+      figure(used),
       figure(quota),
+      borrowed > 0 ? h("span.extra", quantity(resource, borrowed)) : figure(undefined),
       figure(limit),
       number(queue.running),
       queue.waiting ? h("a", { href: elsewhere({ view: "jobs", queue: queue.queue, state: "waiting" }) }, number(queue.waiting)) : "0",
@@ -61,7 +62,7 @@ function tree(overview, resource, place) {
     return [{ key: queue.queue, cells }];
   });
   return [
-    table(["Queue", resourceTitle(resource), "#Used", "#Quota", "#Limit?", "#Running?", "#Waiting?"], rows),
+    table(["Queue", resourceTitle(resource), "#Used", "#Quota", "#Borrowed?", "#Limit?", "#Running?", "#Waiting?"], rows),
     overview.queues_left_out > 0 && empty(`${count(overview.queues_left_out, "more queue")}`, "The command moorage queues lists them all."),
   ];
 }
