@@ -155,11 +155,16 @@ class Explanation(Answer):
     """How many more blockers there are of each kind."""
     holders: list[dict[str, Any]]
     """Those who hold the room, grouped by why they are not evicted."""
+    eviction: str | None
+    """Why nobody is evicted, though some may be."""
+    fits_until: float | None
+    """It would start now if its time limit ended by then."""
     place: dict[str, Any] | None
     promise: dict[str, Any] | None
     growth_reason: str | None
     history: list[Happening]
     history_omitted: int
+    earlier_uid: int | None
 
 
 class Gang(Model):
