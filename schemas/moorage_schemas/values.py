@@ -32,7 +32,7 @@ def written(thousandths: int) -> Number:
 
 def held(number: Number) -> int:
     """The inverse of `written`."""
-    return round(number * 1000)
+    return round(+number * 1000)  # The sign fails for text, which would be repeated.
 
 
 def shown(value: object) -> str:

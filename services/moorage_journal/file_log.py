@@ -85,6 +85,8 @@ class FileLog:
     @cached_property
     def _parts(self) -> list[tuple[bytes, int]]:
         """The key that each part of a snapshot would have in a log, and where its line begins."""
+        if b'{"format":' not in self._read(0, _BLOCK):
+            return []  # Another kind of file may be huge, and its first line will be refused.
         parts, mark, step, number = [], b"\n" + OPENING, b"", 0
         for start in range(0, self._size, _BLOCK):
             block, found = self._read(start, _BLOCK + len(mark) - 1), -1

@@ -85,15 +85,19 @@ def unpack(parts: Sequence[bytes]) -> Snapshot:
 
 def restore_in_turns(snapshot: Snapshot, with_ids: bool = True) -> Iterator[History | None]:
     """Yields None every few milliseconds, so that an event loop can go on, and at last the history."""
-    restorer = Restorer()
+    restorer, packed, size = Restorer(), io.BytesIO(snapshot.data), 0
     try:
-        with io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(snapshot.data))) as lines:
+        with io.BufferedReader(gzip.GzipFile(fileobj=packed)) as lines:
             for number, line in enumerate(iter(lambda: lines.readline(limits.LINE_BYTES), b""), 1):
+                if (size := size + len(line)) > limits.GZIP_RATIO * packed.tell():  # `pack` reaches 230 at most.
+                    raise BadSnapshot(f"it unpacks to more than {limits.GZIP_RATIO} times its size")
                 if with_ids or not line.startswith(_IDS):
                     restorer.take(decode_item(line))
                 if not number % _ITEMS_IN_A_TURN:
                     yield None
         history = History(restorer.finish(snapshot.step, snapshot.time))
+    except BadSnapshot:
+        raise
     except Exception as error:  # Under sound seals it can hold anything, such as a newer release's fields.
         raise BadSnapshot(f"it holds what this release cannot read: {error!r}") from None
     chain = history.chain
