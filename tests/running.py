@@ -146,8 +146,8 @@ class Site:
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, **options).stdout)
 
-    def start(self, *arguments, env=None):
-        command = [*self._program, *map(str, arguments)]
+    def start(self, *arguments, env=None, program=None):
+        command = [*(program or self._program), *map(str, arguments)]
         self._started.append(Background(command, self.environment | (env or {}), self.folder))
         return self._started[-1]
 

@@ -39,7 +39,7 @@ class Gateway:
         self.metrics = ClusterMetrics(self.answers)
         self.stopping = asyncio.Event()
         self.turns = asyncio.Semaphore(limits.GATEWAY_READS)
-        self.whole_journal = asyncio.Semaphore()  # for a read whose memory grows with the journal
+        self.slow_turns = asyncio.Semaphore(limits.GATEWAY_READS // 2)  # so that quick reads always find one
         self.streams = 0
         self.is_ready = False
         self.outage: Exception | None = None

@@ -20,20 +20,36 @@ def body_of(model: str) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": _reference(model)}}}}
 
 
-EVENT_STREAM = {
-    "description": (
-        "Each event has `id`, the `seq`, and `data`, a Decision as JSON. "
-        "One named `error` has an Error as its data, and ends the stream."
-    ),
-    "content": {"text/event-stream": {"schema": {"type": "string"}}},
+_DATA = {"anyOf": [_reference("Decision"), _reference("Error")]}
+_SERVER_SENT_EVENT = {
+    "type": "object",
+    "properties": {
+        "id": {"type": "string", "description": "The decision's seq."},
+        "event": {"type": "string", "description": "Only `error` is named. It ends the stream."},
+        "data": {"type": "string", "contentMediaType": "application/json", "contentSchema": _DATA},
+    },
 }
+EVENT_STREAM = {"description": "Server-sent events.", "content": {"text/event-stream": {"schema": _SERVER_SENT_EVENT}}}
 
 
 def document_of(app: FastAPI) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     components = document["components"]
     components["schemas"] = dict(sorted((_schemas_of_the_contract() | components["schemas"]).items()))
-    return document
+    plain: dict[str, Any] = _without_tuples(document)
+    return plain
+
+
+def _without_tuples(value: Any) -> Any:
+    """Many tools misread `prefixItems`. The length is still given."""
+    if isinstance(value, list):
+        return [_without_tuples(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    schema = {key: _without_tuples(item) for key, item in value.items()}
+    if "prefixItems" in schema:
+        schema["items"] = {"anyOf": schema.pop("prefixItems")}
+    return schema
 
 
 def _schemas_of_the_contract() -> dict[str, Any]:

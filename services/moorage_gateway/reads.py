@@ -1,6 +1,7 @@
 """The routes that answer questions, with the very JSON that the command line prints."""
 
 from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import orjson
@@ -27,15 +28,20 @@ from moorage_views.questions import QUESTIONS
 router = APIRouter(prefix="/v1", tags=["reads"], responses=ERRORS)
 
 
+async def _slow_turn(gateway: GatewayDep) -> AsyncIterator[None]:
+    async with turn_at(gateway.slow_turns):
+        yield
+
+
+_SlowDep = Annotated[None, Depends(_slow_turn, scope="function")]
+
+
 async def _all(
     gateway: GatewayDep,
     all: Annotated[bool, Query(description="Finished jobs too. It reads the whole journal.")] = False,
 ) -> AsyncIterator[bool]:
-    if all:
-        async with turn_at(gateway.whole_journal):
-            yield True
-    else:
-        yield False
+    async with turn_at(gateway.slow_turns) if all else nullcontext():
+        yield all
 
 
 @router.get("/jobs", response_model=list[models.Job])
@@ -85,6 +91,7 @@ async def explain(job: JobInQuery, answers: AnswersDep, uid: Uid = None, at: At 
 
 @router.get("/demand", response_model=models.Demand)
 async def demand(
+    _: _SlowDep,
     answers: AnswersDep,
     at: At = None,
     node: Annotated[
@@ -106,6 +113,6 @@ async def _proposal(request: Request, caller: ReaderDep) -> dict[str, Any]:
 
 
 @router.post("/dry-run", response_model=models.DryRun, openapi_extra=body_of("Proposal"))
-async def dry_run(event: Annotated[dict[str, Any], Depends(_proposal)], answers: AnswersDep) -> Response:
+async def dry_run(event: Annotated[dict[str, Any], Depends(_proposal)], _: _SlowDep, answers: AnswersDep) -> Response:
     """What would happen if this job were submitted now, and who would be evicted. Nothing is stored."""
     return json_response(await QUESTIONS["dry-run"](answers, event=event))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 import httpx
@@ -45,8 +46,10 @@ class RunningGateway:
         return self
 
 
-def start_gateway(site, *flags, env=None):
-    background = site.start("gateway", "--port", 0, *flags, env=env).expect("The gateway is at")
+def start_gateway(site, *flags, env=None, prelude=None):
+    """`prelude` is Python to run first, as to lower a limit."""
+    program = prelude and [sys.executable, "-c", f"{prelude}\nfrom moorage.cli import main; main()"]
+    background = site.start("gateway", "--port", 0, *flags, env=env, program=program).expect("The gateway is at")
     return RunningGateway(site, background, background.stdout.split()[-1])
 
 

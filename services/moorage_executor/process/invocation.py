@@ -32,6 +32,8 @@ def invocation_of(task: Assignment, node: Provisions, log: Path, size_file: Path
     workdir = _workdir(task.run.get("workdir"))
     variables = {"PWD": workdir} if workdir else {}
     for name, value in _by_variable(task.run.get("env"), "run.env").items():
+        if isinstance(value, list | dict):  # Everybody can read the message, so it must not quote the value.
+            raise CannotRun(f"run.env[{shown(name)}] must be text, not a list or a mapping")
         variables[name] = _text(value, f"run.env[{shown(name)}]")
     for name, secret in _by_variable(task.run.get("secrets"), "run.secrets").items():
         variables[name] = node.secrets.read(secret)
