@@ -4,9 +4,11 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
@@ -18,6 +20,7 @@ _TAG = "tag:yaml.org,2002:"
 _NOT_TEXT = {_TAG + name for name in ("null", "bool", "int", "float")}
 _BAD_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\udc80-\udcff]")
 _TOO_DEEP = f"nested too deeply; the limit is {limits.NESTING} levels"
+_TOO_LARGE = f"too large; the limit is {limits.EVENT_BYTES:,} bytes an event"
 
 
 def yaml_records(file: str, text: str) -> Iterator[tuple[int, bytes]]:
@@ -25,21 +28,46 @@ def yaml_records(file: str, text: str) -> Iterator[tuple[int, bytes]]:
     if bad := _BAD_CHARACTER.search(text):
         raise UnreadableInput(file, text.count("\n", 0, bad.start()) + 1, "this is not text in UTF-8; save it as that")
     yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _Composer
     try:
         with warnings.catch_warnings(action="ignore"):
             documents = list(yaml.compose_all(text))
+    except _TooLarge as error:
+        raise UnreadableInput(file, error.args[0], _TOO_LARGE) from None
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise UnreadableInput(file, mark.line + 1 if mark else None, f"not YAML: {error.problem}{opened}") from None
-    except (YAMLError, AssertionError) as error:
-        raise UnreadableInput(file, None, f"not YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise UnreadableInput(file, None, _TOO_DEEP) from None
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # The scanner leaves some checks to Python.
+        cause = str(error).partition("\n")[0].partition(";")[0]
+        raise UnreadableInput(file, None, f"not YAML: {cause}") from None
     reader = _Reader(file, yaml)
-    for document in documents:
-        for node in _events_in(file, document):
-            yield node.start_mark.line + 1, json.dumps(reader.event(node), separators=(",", ":")).encode()
+    events = [node for document in documents for node in _events_in(file, document)]
+    reader.check_sizes(events)
+    for node in events:
+        yield node.start_mark.line + 1, json.dumps(reader.value(node), separators=(",", ":")).encode()
+
+
+class _TooLarge(Exception):
+    """At this line."""
+
+
+class _Composer(Composer):
+    """Parsing is slow, so it gives up on an event as soon as that has more values than its bytes could hold."""
+
+    _values = 0  # of the event
+    _events_depth = 1
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.depth == 1:
+            self._events_depth = 2 if isinstance(index, ScalarNode) and index.value == "events" else 1
+        begins_event = parent is None or (isinstance(parent, SequenceNode) and self.depth == self._events_depth)
+        self._values = 1 if begins_event else self._values + 1
+        if self._values > limits.EVENT_BYTES // 2:
+            raise _TooLarge(parent.start_mark.line + 1)
+        return super().compose_node(parent, index)
 
 
 def _events_in(file: str, document: Node) -> list[Node]:
@@ -57,26 +85,39 @@ def _events_in(file: str, document: Node) -> list[Node]:
 
 
 class _Reader:
-    """Nodes to JSON values. Aliases can make a small file stand for a huge value, so the size is counted on the way."""
+    """Nodes to JSON values. Aliases can make a small file stand for a huge value, so the sizes are counted first."""
 
     def __init__(self, file: str, yaml: YAML) -> None:
         self._file = file
         self._constructor = yaml.constructor
-        self._size = 0  # of all events so far
-        self._most = 0
+        self._sizes: dict[int, int] = {}  # by the identity of a node
 
-    def event(self, node: Node) -> Any:
-        self._most = min(self._size + 4 * limits.EVENT_BYTES, limits.LINE_BYTES)
-        return self._value(node, 0)
+    def check_sizes(self, events: list[Node]) -> None:
+        total = 0
+        for node in events:
+            total += (size := self._size_of(node, 0))
+            if size > 4 * limits.EVENT_BYTES:
+                raise self._error(node, _TOO_LARGE)
+            if total > limits.LINE_BYTES:
+                raise self._error(
+                    node, f"too large with its aliases written out; the limit is {limits.LINE_BYTES:,} bytes"
+                )
 
-    def _value(self, node: Node, depth: int) -> Any:
-        self._size += len(node.value) + 4
-        if self._size > self._most:
-            raise self._error(node, f"too large; the limit is {limits.EVENT_BYTES:,} bytes an event")
+    def _size_of(self, node: Node, depth: int) -> int:
+        if isinstance(node, ScalarNode):
+            return len(node.value) + 4
+        if id(node) not in self._sizes:
+            if depth > limits.NESTING:
+                raise self._error(node, _TOO_DEEP)
+            children = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
+            self._sizes[id(node)] = 4 + sum(self._size_of(child, depth + 1) for child in children)
+        return self._sizes[id(node)]
+
+    def value(self, node: Node, depth: int = 0) -> Any:
         if depth > limits.NESTING:
             raise self._error(node, _TOO_DEEP)
         if isinstance(node, SequenceNode):
-            return [self._value(item, depth + 1) for item in node.value]
+            return [self.value(item, depth + 1) for item in node.value]
         if isinstance(node, MappingNode):
             return self._mapping(node, depth)
         if node.tag not in _NOT_TEXT:
@@ -92,10 +133,9 @@ class _Reader:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value_node in node.value:
-            value = self._value(value_node, depth + 1)
+            value = self.value(value_node, depth + 1)
             if not isinstance(key, ScalarNode):
                 raise self._error(key, "a key must be text")
-            self._size += len(key.value)
             if key.tag == _TAG + "merge":
                 for base in value if isinstance(value, list) else [value]:
                     if not isinstance(base, dict):

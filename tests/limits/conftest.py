@@ -1,0 +1,3 @@
+from tests.running import embedded
+
+__all__ = ["embedded"]
