@@ -23,6 +23,7 @@ from mode.threads import WorkerThread
 from moorage_log.interface import LogError, Unreachable
 from moorage_log.kafka.brokers import CLIENT_ID, is_our_client, never_create_topics
 from moorage_log.kafka.log import KafkaLog
+from moorage_scheduler.blockage import Blockage
 from moorage_scheduler.chunks import Chunk, Cutter, Links, Run
 from moorage_scheduler.feed import SESSION_SECONDS, Batch, Deposed
 from moorage_schemas.topics import INPUTS, Topic
@@ -54,6 +55,8 @@ class FaustFeed:
         self._news = asyncio.Event()
         self._fetched_at: float | None = None
         self._silence = 0.0
+        self._blockage = Blockage(log)
+        self._watching: asyncio.Task[None] | None = None
 
     async def join(self) -> bool:
         await self.log.check_group()
@@ -75,6 +78,7 @@ class FaustFeed:
 
     async def resume(self, offsets: Mapping[Topic, int]) -> None:
         self.links = Links(offsets)
+        self._watching = asyncio.create_task(self._blockage.watch())
         self.wants_chunk.set()
 
     async def poll(self, timeout: float) -> Batch:
@@ -93,12 +97,14 @@ class FaustFeed:
             await self._question_silence()
         if not self._chunks:
             self.wants_chunk.set()
-        return batch
+        return Batch(batch.records, None) if self._blockage.holds else batch
 
     async def close(self) -> None:
         if self._app is None or self._running is None:
             return
         app, self._app = self._app, None
+        if self._watching:
+            self._watching.cancel()
         stopping = asyncio.create_task(app.stop())
         await asyncio.wait([stopping], timeout=2 * STOP_SECONDS)
         for task in (stopping, self._running):
@@ -175,6 +181,14 @@ class _Assignor(PartitionAssignor):
         return super().metadata(topics)
 
 
+class _KafkaConsumer(AIOKafkaConsumer):  # type: ignore[misc]
+    async def start(self) -> None:
+        """If its leader moves, a partition is twice found to have no offset, and the second time kills the fetcher."""
+        await super().start()
+        fetcher, set_error = self._fetcher, self._fetcher._set_error
+        fetcher._set_error = lambda partition, error: partition in fetcher._records or set_error(partition, error)
+
+
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     Worker = _DaemonThread
     _cutter: Cutter | None = None
@@ -182,7 +196,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
         """Faust's own consumer reads aborted records, and skips to another offset when its own is gone."""
         is_our_client.set(True)
-        consumer = AIOKafkaConsumer(
+        consumer = _KafkaConsumer(
             bootstrap_servers=driver.server_list(transport.url, transport.default_port),
             client_id=CLIENT_ID,
             group_id=self.app.conf.id,
@@ -210,7 +224,8 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
     async def on_thread_stop(self) -> None:
         """Leaving the group takes a broker. Without one, Faust would wait for ever."""
-        await asyncio.wait([asyncio.create_task(super().on_thread_stop())], timeout=STOP_SECONDS)
+        # It raises again whatever has ended the consumer, which the feed has reported.
+        await asyncio.wait([asyncio.gather(super().on_thread_stop(), return_exceptions=True)], timeout=STOP_SECONDS)
         if self._consumer is not None:
             await self._consumer._client.close()
 

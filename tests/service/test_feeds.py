@@ -171,6 +171,21 @@ async def test_a_chunk_can_be_passed_on_after_a_rebalance_took_its_partition(kaf
     assert feed._app.consumer.highwater(TopicPartition("taken away", 0)) > 0
 
 
+async def test_a_partition_that_is_twice_found_without_an_offset_is_still_read(kafka_log, new_feed):
+    feed, sent = new_feed(kafka_log), await send(kafka_log, Topic.JOBS, range(3))
+    assert await feed.join()
+    thread = feed._app.consumer._thread
+
+    async def look_for_offsets():  # as the fetcher does again when a partition's leader has moved
+        assignment = thread._consumer._subscription.subscription.assignment
+        await thread._consumer._fetcher._update_fetch_positions(assignment, 1, list(assignment.tps))
+
+    for _ in range(2):
+        await thread.call_thread(look_for_offsets)
+    await feed.resume(dict.fromkeys(INPUTS, 0))
+    assert await take(feed, 3) == sent
+
+
 async def test_a_rebalance_during_a_stop_does_not_keep_the_scheduler_in_the_group(kafka_log, new_feed, outsider):
     feed = await lead(new_feed(kafka_log))
     feed._app._on_rebalance_when_stopped()

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from aiokafka import errors
 from aiokafka.consumer.fetcher import READ_COMMITTED, READ_UNCOMMITTED
@@ -19,6 +20,7 @@ from moorage_schemas.topics import OUTPUTS, Topic
 
 _MARKER_SECONDS = 1.0
 _NOT_A_REPLICA = -1
+_DEBUGGING = -2  # Whoever asks as this replica is also told of records that are not yet replicated.
 
 
 class KafkaLog:
@@ -71,6 +73,17 @@ class KafkaLog:
         end, _ = await self._settled_end(topic, _MARKER_SECONDS)
         return end
 
+    async def replication(self, topic: Topic) -> tuple[int, int]:
+        """The end of what all replicas in sync have, and of what their leader has."""
+        replicated = await self._offset(topic, OffsetResetStrategy.LATEST, READ_UNCOMMITTED)
+        return replicated, await self._offset(topic, OffsetResetStrategy.LATEST, READ_UNCOMMITTED, _DEBUGGING)
+
+    async def lacks_replicas(self, topic: Topic) -> bool:
+        """Then it can be read, but not written."""
+        return await self.brokers.retrying(
+            f"count the replicas of {self.names[topic]}", partial(self._topics.lacks_replicas, topic)
+        )
+
     async def reader(self, topic: Topic, offset: int) -> Reader:
         # It has connections of its own, because a fetch that waits for records holds up all that follows it.
         brokers = Brokers(self.brokers.servers, self.brokers.security)
@@ -113,13 +126,11 @@ class KafkaLog:
                 return end, end >= written
             await asyncio.sleep(0.005)
 
-    async def _offset(self, topic: Topic, which: int, isolation: int) -> int:
+    async def _offset(self, topic: Topic, which: int, isolation: int, replica: int = _NOT_A_REPLICA) -> int:
         name = self.names[topic]
 
         async def attempt() -> int:
-            reply = await self.brokers.ask_leader(
-                name, OffsetRequest(_NOT_A_REPLICA, isolation, [(name, [(0, which)])])
-            )
+            reply = await self.brokers.ask_leader(name, OffsetRequest(replica, isolation, [(name, [(0, which)])]))
             if reply is None:
                 return 0
             ((_, ((_, code, _, offset),)),) = reply.topics

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiokafka import errors
 from aiokafka.protocol.admin import AlterConfigsRequest, CreateTopicsRequest, DescribeConfigsRequest
+from aiokafka.protocol.metadata import MetadataRequest
 
 from moorage_log.interface import INPUT_RECORD_BYTES, Unsafe
 from moorage_log.kafka.brokers import ANSWER_SECONDS, Brokers, raise_for
@@ -93,6 +94,16 @@ class Topics:
         if changes:
             await self._brokers.retrying(f"change the settings of {', '.join(changes)}", lambda: self._alter(changes))
         await self.create_missing(Topic)
+
+    async def lacks_replicas(self, topic: Topic) -> bool:
+        name = self.names[topic]
+        reply = await self._brokers.ask_any(MetadataRequest([name], allow_auto_topic_creation=False))
+        for *_, partitions in reply.topics:
+            for _code, _index, _leader, replicas, in_sync, *_ in partitions:
+                if len(in_sync) < len(replicas):
+                    least = (await self._describe([topic]))[name].get("min.insync.replicas")
+                    return least is not None and len(in_sync) < int(least.value)
+        return False
 
     async def _create(self, topics: list[Topic]) -> None:
         wanted: list[tuple[object, ...]] = [
