@@ -150,7 +150,7 @@ class RoomMaker:
         clearing = self._cleared(
             trial, size, lambda limit: law.candidates_on(node) if node and not limit else law.candidates(limit)
         )
-        return clearing and self._concluded(clearing, size)
+        return self._concluded(clearing, size) if clearing else None
 
     def _concluded(self, clearing: Clearing, size: Size) -> Clearance | None:
         """With shrinks in the place of evictions where they would do, if the victims are lawful."""
