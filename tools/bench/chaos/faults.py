@@ -55,10 +55,15 @@ class Faults:
         self._kafka = kafka
         self._broker_returning: asyncio.Task[None] | None = None
 
-    async def strike(self, kind: str) -> None:
+    async def strike(self, kind: str) -> float:
+        """The seconds that it took, without the wait for the broker that was killed before."""
+        if kind == "kill-broker" and self._broker_returning is not None:
+            await self._broker_returning
+        began = time.monotonic()
         fault: Callable[[], Awaitable[None]] = getattr(self, f"_{kind.replace('-', '_')}")
         await fault()
         await self._await_answer()
+        return time.monotonic() - began
 
     async def settle(self) -> None:
         if self._broker_returning is not None:
@@ -111,8 +116,6 @@ class Faults:
     async def _kill_broker(self) -> None:
         """Other faults go on while it returns."""
         assert self._kafka is not None
-        if self._broker_returning is not None:
-            await self._broker_returning
         number = self._random.randint(1, BROKERS)
         await self._kafka.kill(number)
         self._broker_returning = asyncio.create_task(_bring_back(self._kafka, number))

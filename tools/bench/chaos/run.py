@@ -92,9 +92,7 @@ async def _torment(plan: Plan, faults: Faults, load: Load, seconds: dict[str, li
             await faults.until(lambda: load.running.issuperset(long_jobs), "the long jobs to run")
             flowing = group.create_task(load.flow())
             for number, kind in enumerate(islice(sequence(plan.seed, plan.kinds), plan.faults), 1):
-                began = time.monotonic()
-                await faults.strike(kind)
-                seconds[kind].append(time.monotonic() - began)
+                seconds[kind].append(await faults.strike(kind))
                 print(
                     f"{time.strftime('%X', time.gmtime())} {number} {kind} {seconds[kind][-1]:.1f} s", file=sys.stderr
                 )
