@@ -162,6 +162,7 @@ class Protection(StrEnum):
     RECLAIM_NEVER = "reclaim_never"
     RECLAIM_PRIORITY = "reclaim_priority"
     MIN_RUNTIME = "min_runtime"
+    WENT_FIRST = "went_first"  # into room that the job has claimed
     GROWTH = "growth"  # which evicts nobody
 
 

@@ -11,6 +11,7 @@ from moorage_engine.explain.protection import Judge, Verdict
 from moorage_engine.facts import Preempt
 from moorage_engine.state import Holding, Job, Node, State
 from moorage_engine.vectors import LaneSet, Vector, ask_for, greatest, least, where
+from moorage_schemas.reasons import Reason
 
 Held = dict[Holding, Vector]  # the most telling first
 
@@ -24,14 +25,14 @@ def under_limits(lacking: Iterable[tuple[Ledger, LaneSet]]) -> Held:
     return dict(sorted(held.items(), key=lambda entry: (-entry[1], entry[0].uid)))
 
 
-def on_nodes(groups: Sequence[Census]) -> Held:
+def on_nodes(groups: Sequence[Census], job: Job) -> Held:
     """Those on the nodes that are nearest to holding one more task come first."""
     wanted: dict[Node, Vector] = {}
     distance: dict[Node, int] = {}
     for group, nodes, usable in groups:
         ask = group.ask
         for node in usable:
-            wanted[node] = wanted.get(node, 0) + ask.vector * ask.times(node.size, nodes.tasks)
+            wanted[node] = wanted.get(node, 0) + ask.vector * ask.times(node.size - node.held.get(job, 0), nodes.tasks)
             one_more = ask.shortfall(node.free, ask.times(node.free, nodes.tasks) + 1)
             distance[node] = min(one_more, distance.get(node, one_more))
     nearest = sorted(wanted, key=lambda node: (distance[node], len(node.held), node.number))
@@ -48,10 +49,11 @@ def added_up(lacking: Iterable[tuple[Node, LaneSet]]) -> Held:
 
 def report(findings: Findings, state: State, held: Held, judge: Judge | None, most: int) -> None:
     """Without a judge, the job wants the room for growth, or has claimed it already."""
+    unjudged = Verdict(Protection.WENT_FIRST if findings.reason == Reason.MAKING_ROOM else Protection.GROWTH)
     kinds: dict[Verdict, list[Holding]] = {}
     for holding in held:
         if isinstance(holding, Job) and holding.killed_at == NEVER:
-            verdict = judge.verdict(holding) if judge else Verdict(Protection.GROWTH)
+            verdict = judge.verdict(holding) if judge else unjudged
         else:
             verdict = Verdict(Protection.STOPPING)
         kinds.setdefault(verdict, []).append(holding)

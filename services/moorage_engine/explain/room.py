@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from moorage_engine.accounting import Ledger
+from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.explain import census, holders, limits, reservations
 from moorage_engine.explain.census import Census
 from moorage_engine.explain.findings import Findings, Keep, Nodes, Reserved
@@ -10,7 +10,8 @@ from moorage_engine.explain.listing import note
 from moorage_engine.explain.protection import Judge
 from moorage_engine.limiting import Need
 from moorage_engine.outlook import Outlook
-from moorage_engine.vectors import LaneSet
+from moorage_engine.state import Holding, Job, Reservation
+from moorage_engine.vectors import LaneSet, ask_for
 
 
 class Room:
@@ -36,7 +37,7 @@ class Room:
 
     def crowded(self, judge: Judge | None) -> None:
         short = note_groups(self._findings, self._census(), lambda it: it.room_for + it.reserved_room_for, self._most)
-        holders.report(self._findings, self._state, holders.on_nodes(short), judge, self._most)
+        self._note_holders(holders.on_nodes(short, self._outlook.job), judge)
 
     def reserved(self, on_nodes: bool) -> None:
         findings, state, outlook = self._findings, self._state, self._outlook
@@ -53,6 +54,19 @@ class Room:
         described = (reservations.described(state, one, self._most) for one in found)
         note(findings, Reserved, described, len(found), self._most)
 
+    def claimed(self, claim: Reservation) -> None:
+        """Beside the stopping tasks, a job may be in its way that outranked it, or that a slow stop had made late."""
+        outlook = self._outlook
+        on_nodes = [(node, ask_for(claim.ledgers[node]).lacking(outlook.on(node))) for node in claim.plan]
+        under_limits = list(outlook.shortages(self._needs))
+        held = holders.under_limits(under_limits) | holders.added_up(on_nodes)
+        stopping = {holding: part for holding, part in held.items() if holding.killed_at != NEVER}
+        asks = [(node, ask_for(claim.ledgers[node])) for node in claim.plan] + self._needs
+        if not stopping or not all(ask.fits(ledger.free + ledger.stopping) for ledger, ask in asks):
+            due = {it: part for it, part in held.items() if it in stopping or _was_to_end_by(it, claim.start)}
+            stopping = due or held
+        self._note_holders(stopping, None)
+
     def _census(self) -> list[Census]:
         groups, outlook = self._outlook.job.shape.groups, self._outlook
         return [census.take(self._state, groups[name], n, outlook, self._most) for name, n in self._counts.items()]
@@ -63,7 +77,17 @@ class Room:
         keeps = limits.keepers(state, self._outlook.queue, [short for short in shorts if short.kept], if_empty=False)
         note(findings, Keep, keeps, len(keeps), self._most)
         held = holders.under_limits((short.ledger, short.lanes) for short in shorts)
-        holders.report(findings, state, held, judge, self._most)
+        own = self._outlook.job  # An elastic job may fill a limit by itself.
+        if all(short.ask.fits(short.ledger.size - short.ledger.held.get(own, 0)) for short in shorts):
+            self._note_holders(held, judge)
+
+    def _note_holders(self, held: holders.Held, judge: Judge | None) -> None:
+        held.pop(self._outlook.job, None)
+        holders.report(self._findings, self._state, held, judge, self._most)
+
+
+def _was_to_end_by(holding: Holding, time: int) -> bool:
+    return isinstance(holding, Job) and holding.attempt is not None and holding.attempt.promised_end <= time
 
 
 def note_groups(

@@ -2,8 +2,7 @@
 
 from itertools import takewhile
 
-from moorage_engine.accounting import NEVER
-from moorage_engine.explain import holders, parked, reservations, turn
+from moorage_engine.explain import parked, reservations, turn
 from moorage_engine.explain.findings import Ahead, Findings, Pause
 from moorage_engine.explain.listing import names_of, note
 from moorage_engine.explain.protection import Judge
@@ -12,8 +11,7 @@ from moorage_engine.index import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook
 from moorage_engine.placement import is_crowded_out, place, with_free_room
-from moorage_engine.state import Job, Node, Reservation
-from moorage_engine.vectors import ask_for
+from moorage_engine.state import Job
 from moorage_engine.waiting import why_it_waits
 from moorage_schemas.reasons import Reason
 
@@ -69,7 +67,7 @@ def _note_obstacles(findings: Findings, index: Index, job: Job, most: int) -> No
             findings.fits_until = reservations.fits_until(outlook, parts, needs)
         case Reason.MAKING_ROOM:
             assert job.reservation
-            holders.report(findings, state, _yet_to_end(job.reservation), None, most)
+            room.claimed(job.reservation)
         case _:
             _note_its_turn(findings, index, job, most)
             findings.also_no_room = is_crowded_out(demand)
@@ -83,12 +81,3 @@ def _note_its_turn(findings: Findings, index: Index, job: Job, most: int) -> Non
     else:
         findings.blocked_by.append(Pause(cause="undecided"))
         findings.promise = findings.promise if job.reservation else None
-
-
-def _yet_to_end(claim: Reservation) -> holders.Held:
-    """The stopping tasks on its nodes, and under those of its limits that have too little left."""
-    asks = [(ledger, ask_for(vector)) for ledger, vector in claim.ledgers.items() if ledger.stopping]
-    limits = [(ledger, ask.lacking(ledger.free - ledger.claimed + ask.vector)) for ledger, ask in asks]
-    held = holders.under_limits(entry for entry in limits if not isinstance(entry[0], Node))
-    held |= holders.added_up((ledger, lanes) for ledger, lanes in limits if isinstance(ledger, Node))
-    return {holding: vector for holding, vector in held.items() if holding.killed_at != NEVER}

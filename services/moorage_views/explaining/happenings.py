@@ -8,6 +8,7 @@ from moorage_views.explaining.phrases import (
     amounts,
     count,
     duration,
+    each,
     joined,
     moment,
     sentence,
@@ -77,7 +78,7 @@ def of_event(event: Row) -> str:
         case "job.updated":
             return f"{event['job']} was changed{by}"
         case "queue.set":
-            quota = f", and has a quota of {amounts(event['quota'])}" if event["quota"] else ""
+            quota = f", to a quota of {each(event['quota'])}" if event["quota"] else ""
             return f"queue {event['queue']} was set{by}{quota}"
         case "node.cordoned":
             return f"node {event['node']} was drained{by}"

@@ -10,7 +10,7 @@ from moorage_schemas import limits
 from moorage_schemas.values import written
 from moorage_views.explaining import happenings
 from moorage_views.explaining.causes import Events, told
-from moorage_views.explaining.phrases import Row, duration, joined
+from moorage_views.explaining.phrases import Row, duration
 
 Above = Callable[[str], Collection[str]]  # a queue, with its ancestors
 
@@ -129,7 +129,7 @@ def _entry(happening: Happening, behind: list[Row]) -> Row:
     if nodes:
         entry |= {"nodes": nodes[: limits.EXPLAINED_OF_A_KIND], "node_count": len(nodes)}
     if news := [event for event in behind if event != own_event and _is_news(event, time)]:
-        entry["text"] += f" Behind it: {joined(happenings.of_event(event) + _when(event, time) for event in news)}."
+        entry["text"] += f" Behind it: {'; '.join(happenings.of_event(event) + _when(event, time) for event in news)}."
     return entry
 
 

@@ -57,7 +57,7 @@ def _protection(holders: Row, job: Job, now: float) -> str:
         return f", and {be} stopping{for_whom}: {kill} {moment(holders['until'], now)}."
     if protection == "none":
         return ", and may be evicted."
-    if protection == "growth":
+    if protection in ("growth", "went_first"):
         return "."
     text = f", and cannot be evicted: {_why_not(holders, job, now)}."
     if spare := holders["spare"]:
@@ -88,7 +88,8 @@ def _why_not(holders: Row, job: Job, now: float) -> str:
         case "not_entitled":
             return f"{job.name} has nothing to reclaim, since {_beyond_quota(figures)}"
         case "entitled":
-            return f"queue {figures['queue']} is entitled to what it uses, {against_quota(figures['usage'], figures['quota'])}"
+            used = against_quota(figures["usage"], figures["quota"])
+            return f"queue {figures['queue']} borrows nothing, with {used}"
         case "entitled_at_minimum":
             return f"at {their} minimum size {they} would be within the quota"
         case "reclaim_never":

@@ -35,7 +35,7 @@ BECAUSE = {
     "at_limit": "too little is left under a limit",
     "at_user_limit": "too little is left under its user's limit",
     "at_quota": "it is not preemptible, and too little is left of its queue's quota",
-    "making_room": "the tasks in its room have yet to stop",
+    "making_room": "the room that it has claimed is not free yet",
     "no_room": "the nodes have too little free room",
     "room_reserved": "the free room is reserved for others",
     "room_kept": "the free room is kept by other queues",
@@ -159,7 +159,7 @@ def _nodes(nodes: Row, now: float) -> str:
     if not nodes["causes"]:
         return f"{needs}. The cluster has no nodes."
     if nodes["node_count"] == 1:
-        return f"{needs}. Node {nodes['causes'][0]['nodes'][0]}, the only one for it, {_predicate(nodes['causes'][0])}."
+        return f"{needs}. Node {nodes['causes'][0]['nodes'][0]} {_predicate(nodes['causes'][0])}."
     return f"{needs}. Of {count(nodes['node_count'], 'node')}, {'; '.join(cause['text'] for cause in nodes['causes'])}."
 
 
