@@ -2,6 +2,7 @@
 
 import time
 from base64 import b64decode, b64encode
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -26,7 +27,7 @@ from moorage_views.questions import QUESTIONS
 Number = Annotated[int, Query(ge=0, le=limits.IDENTIFIER)]
 
 _EVENTS: TypeAdapter[list[str]] = TypeAdapter(Annotated[list[str], Field(max_length=limits.EVENTS_PER_APPEND)])
-_LOOK_SECONDS = 1.0  # for which a waiting read can delay the gateway's end
+_LOOK_SECONDS = 1.0  # for which a waiting read can outlast its caller, or delay the gateway's end
 
 router = APIRouter(prefix="/v1", tags=["the command line"], responses=ERRORS)
 router.include_router(output_routes.router)
@@ -69,19 +70,26 @@ async def log_end(topic: Topic, gateway: GatewayDep, _: ReaderDep) -> Response:
 async def log_read(
     topic: Topic,
     offset: Number,
+    request: Request,
     caller: ReaderDep,
     gateway: GatewayDep,
-    wait: Annotated[float, Query(ge=0, le=limits.READ_WAIT_SECONDS, description="Seconds, if there are none.")] = 0,
+    wait: Annotated[
+        float, Query(ge=0, le=limits.READ_WAIT_SECONDS, description="The most seconds to wait for one.")
+    ] = 0,
 ) -> Response:
     """The next records. All topics but `decisions` are for admins, since `run.env` cannot be taken out of them."""
     if topic is not Topic.DECISIONS:
         _expect_admin(caller, topic)
-    with gateway.stream():
-        records, position = await _read(gateway, topic, offset, wait)
-        rows = []
-        for _, at, key, value in records:
-            shown = await gateway.privacy.shown(value, caller) if topic is Topic.DECISIONS else value
-            rows.append((at, None if key is None else b64encode(key).decode(), b64encode(shown).decode()))
+    # A crowd of waiting commands must neither use up the streams, nor be turned away: each submission needs a read.
+    may_linger = gateway.streams < limits.GATEWAY_STREAMS // 2
+    with gateway.stream() if may_linger else nullcontext():
+        records, position = await _read(
+            gateway, request, topic, offset, wait if may_linger else min(wait, _LOOK_SECONDS)
+        )
+    rows = []
+    for _, at, key, value in records:
+        shown = await gateway.privacy.shown(value, caller) if topic is Topic.DECISIONS else value
+        rows.append((at, None if key is None else b64encode(key).decode(), b64encode(shown).decode()))
     return json_response({"records": rows, "position": position})
 
 
@@ -120,13 +128,14 @@ def _expect_admin(caller: Caller, topic: Topic) -> None:
         )
 
 
-async def _read(gateway: Gateway, topic: Topic, offset: int, wait: float) -> tuple[list[Record], int]:
+async def _read(gateway: Gateway, request: Request, topic: Topic, offset: int, wait: float) -> tuple[list[Record], int]:
     deadline = time.monotonic() + wait
     reader = await gateway.log.reader(topic, offset)
     try:
         while True:
             records = await reader.read(min(max(deadline - time.monotonic(), 0), _LOOK_SECONDS))
-            if reader.position != offset or time.monotonic() >= deadline or gateway.stopping.is_set():
+            is_over = reader.position != offset or time.monotonic() >= deadline or gateway.stopping.is_set()
+            if is_over or await request.is_disconnected():
                 return records, reader.position
     finally:
         await reader.close()

@@ -55,5 +55,4 @@ async def output(request: Request, caller: ReaderDep, gateway: GatewayDep) -> Re
         found = {task: piece._asdict() | {"data": b64encode(piece.data).decode()} for task, piece in pieces.items()}
         return [{"task": task, **found.get(task, {})} for task in by_node[node]]
 
-    with gateway.stream():
-        return json_response([row for rows in await asyncio.gather(*map(rows_from, by_node)) for row in rows])
+    return json_response([row for rows in await asyncio.gather(*map(rows_from, by_node)) for row in rows])

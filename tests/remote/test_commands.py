@@ -8,7 +8,7 @@ import pytest
 
 from moorage import AsyncClient
 from moorage_log.address import open_log
-from moorage_log.interface import OutOfRange
+from moorage_log.interface import Outgoing, OutOfRange
 from moorage_schemas import limits
 from moorage_schemas.topics import Topic
 from tests.gateway.serving import gateway_of, start_gateway
@@ -67,6 +67,27 @@ def test_following_outlasts_a_restart_of_the_gateway(remote, ada):
     ]
 
 
+def test_questions_get_the_same_answers(remote, ada):
+    job = ada.client.submit("true", name="asked", resources={"cpu": 9})
+    at = f"--at=step:{ada.decisions('asked')[0].step}"
+    for question in ("explain", "asked", at), ("demand", at), ("jobs", at):
+        assert ada.json(*question, "--json") == remote.site.json(*question, "--json")
+    assert "would" in ada.run("submit", "--dry-run", "--", "true").stdout
+    ada.client.cancel(job)
+
+
+async def test_a_crowd_of_waiting_readers_does_not_keep_a_submitter_out(remote, ada):
+    port, end = int(remote.gateway.url.rpartition(":")[2]), remote.gateway.http().get("/v1/log/decisions/end").json()
+    request = f"GET /v1/log/decisions?offset={end['offset']}&wait=20 HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n\r\n"
+    crowd = [await asyncio.open_connection("127.0.0.1", port) for _ in range(limits.GATEWAY_STREAMS + 10)]
+    for _, writer in crowd:
+        writer.write(request.encode())
+    await asyncio.to_thread(ada.client.submit, "true")
+    assert {await reader.readline() for reader, _ in crowd} == {b"HTTP/1.1 200 OK\r\n"}
+    for _, writer in crowd:
+        writer.close()
+
+
 def test_an_admin_verifies_the_same_journal(remote, admin):
     admin.finish_of(admin.client.submit("true"))
     exported = admin.json("replay", "export", "copy", "--json")
@@ -83,8 +104,15 @@ async def test_the_client_sends_more_than_one_request_holds_in_order(remote):
         assert await client.submit("true", id="chosen") == first
 
 
-async def test_an_offset_that_the_topic_lacks_is_an_error(remote):
-    log = open_log(remote.gateway.url, "moorage")
+async def test_a_reader_loses_nothing_to_a_read_that_ends_or_is_cancelled(remote):
+    log = open_log(remote.gateway.url, "moorage", token=remote.gateway.token("root", "admin"))
+    reader = await log.reader(Topic.QUOTAS, await log.end(Topic.QUOTAS))
+    assert [await reader.read(0.01) for _ in range(3)] == [[], [], []]
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(reader.read(DEADLINE), 0.01)
+    offsets = await log.append([Outgoing(Topic.QUOTAS, None, b'{"type": "policy.set"}')])
+    assert [record.offset for record in await reader.read(DEADLINE)] == offsets
+    await reader.close()
     with pytest.raises(OutOfRange):
         await (await log.reader(Topic.DECISIONS, 10**9)).read(0)
     await log.close()

@@ -123,7 +123,9 @@ async def test_another_cluster_is_an_error_unless_none_was_chosen(serve):
         await end_at(url, "ours")
 
 
-@pytest.mark.parametrize(("status", "body"), [(200, "<html>"), (200, "[]"), (404, '{"detail": "no"}'), (500, "")])
+@pytest.mark.parametrize(
+    ("status", "body"), [(200, "<html>"), (200, "[]"), (404, '{"detail": "no"}'), (404, '{"error": "no"}'), (500, "")]
+)
 async def test_another_kind_of_server_is_named_as_such(serve, status, body):
     with pytest.raises(LogError, match="not as a gateway does"):
         await end_at(serve(status, body).url)

@@ -15,6 +15,7 @@ def row_of(site, job):
 def test_a_submitter_cannot_steer_anothers_job(remote, ada, bob, admin):
     job = ada.client.submit("true", name="adas", held=True, user="bob")
     assert "adas" in bob.run("cancel", "adas", status=1).stderr
+    assert "for its owner" in bob.run("logs", "adas", "--follow", status=1).stderr
     for steer in bob.client.release, bob.client.hold, lambda job: bob.client.resize(job, 2):
         with pytest.raises(Rejected) as rejected:
             steer(job)

@@ -40,6 +40,8 @@ class Connection:
                 headers={} if body is None else {"Content-Type": "application/json"},
                 timeout=httpx.Timeout(seconds, connect=_CONNECT_SECONDS),
             )
+        except UnicodeEncodeError as error:
+            raise Declined(f"{error.object!r} is not UTF-8, and so names nothing") from None
         except httpx.InvalidURL as error:
             raise BadRequest(f"cannot ask the gateway at {self._url.address}: {error}") from None
         except (httpx.RequestError, ssl.SSLError) as error:
@@ -114,5 +116,4 @@ class Connection:
 
 
 def _as_text(value: object) -> str:
-    """Text that is not UTF-8 names nothing, and is answered as any other unknown name is."""
-    return str(value).lower() if isinstance(value, bool) else str(value).encode(errors="replace").decode()
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,8 +1,10 @@
 """A cluster's topics through its gateway, behind the log's interface. The token's role says which are open."""
 
+import asyncio
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import orjson
@@ -96,7 +98,10 @@ class GatewayLog:
         await self._connection.close()
 
     async def _check_cluster(self) -> None:
-        match await self._connection.request("log", {}):
+        answer = None
+        with suppress(Declined):  # of a path that has no gateway
+            answer = await self._connection.request("log", {})
+        match answer:
             case {"cluster": str(cluster)} if self._takes_any_cluster or cluster == self.cluster:
                 self.cluster, self._takes_any_cluster, self._is_checked = cluster, False, True
             case {"cluster": str(cluster)}:
@@ -115,21 +120,42 @@ class _Reader:
         self.position = offset
         self._log = log
         self._topic = topic
+        self._is_idle = False
+        self._waiting: asyncio.Task[Any] | None = None
 
     async def read(self, timeout: float) -> list[Record]:
         deadline, before = time.monotonic() + timeout, self.position
         while True:
-            wait = min(max(deadline - time.monotonic(), 0), limits.READ_WAIT_SECONDS)
-            answer = await self._log.request(f"log/{self._topic}", {"offset": before, "wait": f"{wait:.3f}"})
+            answer = await self._answer_within(max(deadline - time.monotonic(), 0))
+            if answer is None:
+                return []
             self.position = answer["position"]
-            if self.position != before or time.monotonic() >= deadline:
+            self._is_idle = self.position == before
+            if not self._is_idle or time.monotonic() >= deadline:
                 return [
                     Record(self._topic, offset, None if key is None else b64decode(key), b64decode(value))
                     for offset, key, value in answer["records"]
                 ]
 
     async def close(self) -> None:
-        """The connection is the log's."""
+        if (waiting := self._waiting) is not None:
+            self._waiting = None
+            waiting.cancel()
+            await asyncio.gather(waiting, return_exceptions=True)
+
+    async def _answer_within(self, seconds: float) -> Any:
+        """On an idle topic one request serves many reads, or each follower would cost the gateway one a second."""
+        if not self._is_idle:
+            return await self._request(min(seconds, limits.READ_WAIT_SECONDS))
+        waiting = self._waiting = self._waiting or asyncio.create_task(self._request(limits.READ_WAIT_SECONDS))
+        await asyncio.wait([waiting], timeout=seconds)
+        if not waiting.done():
+            return None
+        self._waiting, self._is_idle = None, False  # After an error, only an answer shows that the gateway is back.
+        return waiting.result()
+
+    async def _request(self, wait: float) -> Any:
+        return await self._log.request(f"log/{self._topic}", {"offset": self.position, "wait": f"{wait:.3f}"})
 
 
 def _requests(events: list[str]) -> Iterator[list[str]]:

@@ -58,6 +58,7 @@ async def _show(client: "AsyncClient", name: str, choice: _Choice, follow: bool,
     from moorage.cli.awaiting import decisions_until_finish, find_job, news_in
     from moorage.cli.output_sources import source_for
     from moorage.cli.task_output import Relay
+    from moorage_log.address import is_gateway
     from moorage_schemas.decisions import Admit, Resize
 
     log = client.patient_log if follow else client.log
@@ -71,6 +72,8 @@ async def _show(client: "AsyncClient", name: str, choice: _Choice, follow: bool,
     if attempt not in attempts and not follow:
         which = f"had no attempt {choice.attempt}" if choice.attempt and attempts else "not started"
         raise Failure(f"{name} has {which}; `moorage jobs --all` shows its state")
+    if not attempts and is_gateway(log.address):  # Another's job is refused now, and not when it starts.
+        await ask_log(log, "output", job=name, uid=found.job.uid, tasks=[])
     if choice.attempt is None and last > 1:
         note(f"moorage: this is attempt {last}; --attempt shows an earlier one")
 

@@ -1,6 +1,7 @@
 """Where the output of tasks comes from: their files, or a gateway that asks their executors."""
 
 import os
+import time
 from base64 import b64decode
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ from moorage_schemas.decisions import Admit, TaskStart
 from moorage_schemas.topics import Topic
 
 _SEARCHED_OFFSETS = 200_000  # The nodes topic is mostly heartbeats, and can be very long.
+_QUICKEST_LOOK, _SLOWEST_LOOK = 0.5, 3.0  # seconds; the longer a job is silent, the less often a gateway is asked
 
 Wanted = list[tuple[TaskStart, int]]  # each with the offset to read from
 
@@ -42,10 +44,10 @@ def source_for(log: Log, state_dir: Path | None) -> Source:
 
 
 class _Gateway:
-    look_seconds = 0.5
-
     def __init__(self, log: Log) -> None:
+        self.look_seconds = _QUICKEST_LOOK
         self._log = log
+        self._last_news = time.monotonic()
         self._faults: dict[int, str | None] = {}
 
     async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
@@ -53,6 +55,9 @@ class _Gateway:
         rows = await ask_log(self._log, "output", job=admit.job, uid=admit.uid, tasks=tasks)
         self._faults |= {row["task"]: row.get("fault") for row in rows}
         found = [row for row in rows if "data" in row]
+        if any(row["data"] for row in found):
+            self._last_news = time.monotonic()
+        self.look_seconds = min(max((time.monotonic() - self._last_news) / 10, _QUICKEST_LOOK), _SLOWEST_LOOK)
         return {row["task"]: Piece(row["offset"], row["size"], b64decode(row["data"])) for row in found}
 
     def has_failed(self, task: TaskStart) -> bool:
