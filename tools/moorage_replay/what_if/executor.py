@@ -18,8 +18,9 @@ _FIRST = -1  # the place of a report whose order does not matter
 @dataclass(slots=True)
 class _Due:
     owner: "_Group | _Job | None"  # who must hear that it has come
-    events: list[tuple[int, facts.Event]]  # each with its place; none once it is withdrawn
+    events: list[tuple[int, facts.Event]]  # each with its place
     next_index: int = 0  # of the owner's ends or cues
+    is_open: bool = True  # neither come nor withdrawn
 
 
 @dataclass(slots=True, eq=False)
@@ -87,7 +88,7 @@ class ObservedExecutor:
         self._to_plan: dict[_Group | _Job, None] = {}
 
     def next_due(self) -> int:
-        while self._agenda and not self._agenda[0][2].events:
+        while self._agenda and not self._agenda[0][2].is_open:
             heappop(self._agenda)
         return self._agenda[0][0] if self._agenda else NEVER
 
@@ -96,6 +97,7 @@ class ObservedExecutor:
         while self.next_due() <= now:
             due = heappop(self._agenda)[2]
             events += due.events
+            due.is_open = False
             if isinstance(owner := due.owner, _Group):
                 ends = owner.script.blocks[owner.block][owner.index : due.next_index]
                 owner.spent.update(end for end in ends if end.outcome == "stopped")
@@ -161,7 +163,7 @@ class ObservedExecutor:
             group.work = group.work_at_admission
 
     def _stop(self, now: int, job: _Job, stops: list[facts.TaskStop]) -> None:
-        job.stops = [due for due in job.stops if due.events]
+        job.stops = [due for due in job.stops if due.is_open]
         for group, task_ids in self._take_away(now, [stop.id for stop in stops]).items():
             times = self._guesser.stop_times(job.record, group.submitted, group.stops)
             by_time: dict[int, list[int]] = {}
@@ -182,19 +184,17 @@ class ObservedExecutor:
         return taken
 
     def _plan_ends(self, now: int, group: _Group) -> _Due | None:
-        while group.running and not group.stuck and (ends := group.next_ends()):
-            left = dict(group.running)
-            reports: list[tuple[int, facts.Event]] = [
-                (end.place, facts.TasksEnded(tasks=tasks, outcome=end.outcome))
-                for end in ends
-                if end not in group.spent and (tasks := _take_for(end, left))
-            ]
-            if reports:
-                group.catch_up(now)
-                time = now - min(group.work - ends[0].work, 0) // len(group.running)
-                return self._at(time, _Due(group, reports, group.index + len(ends)))
-            group.index += len(ends)
-        return None
+        if not group.running or group.stuck or not (ends := group.next_ends()):
+            return None
+        left = dict(group.running)
+        reports: list[tuple[int, facts.Event]] = [
+            (end.place, facts.TasksEnded(tasks=tasks, outcome=end.outcome))
+            for end in ends
+            if end not in group.spent and (tasks := _take_for(end, left))
+        ]
+        group.catch_up(now)
+        time = now - min(group.work - ends[0].work, 0) // len(group.running)
+        return self._at(time, _Due(group, reports, group.index + len(ends)))
 
     def _plan_cues(self, job: _Job) -> _Due | None:
         cues = job.record.cues[job.index :]
@@ -223,4 +223,4 @@ def _take_for(end: End, running: dict[int, int]) -> list[int]:
 def _withdraw(*planned: _Due | None) -> None:
     for due in planned:
         if due:
-            due.events = []
+            due.is_open = False
