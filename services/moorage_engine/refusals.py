@@ -12,7 +12,6 @@ from moorage_engine.terms import NO_TERMS
 from moorage_engine.vectors import CORE
 from moorage_schemas import limits
 from moorage_schemas.reasons import Reason
-from moorage_schemas.values import written
 
 
 class Refusal(NamedTuple):
@@ -37,7 +36,7 @@ def _submission(state: State, event: facts.JobSubmitted) -> Refusal | None:
 
 def broken_term(queue: Queue, user: str | None, priority: int, time_limit: int) -> Refusal | None:
     reason = queue.terms.broken_by(user, priority, time_limit)
-    return reason and _refusal_by_term(queue, reason, user, priority, time_limit)
+    return _refusal_by_term(queue, reason, user, priority, time_limit) if reason else None
 
 
 def _refusal_by_term(queue: Queue, reason: Reason, user: str | None, priority: int, time_limit: int) -> Refusal:
@@ -51,8 +50,12 @@ def _refusal_by_term(queue: Queue, reason: Reason, user: str | None, priority: i
         name = next(one.name for one in queue.path if one.spec.max_priority == terms.max_priority)
         return Refusal(reason, f'the priority {priority} is above the max_priority {terms.max_priority} of "{name}"')
     name = next(one.name for one in queue.path if one.spec.max_time_limit == terms.max_time_limit)
-    asked, most = written(time_limit), written(terms.max_time_limit)
+    asked, most = _seconds(time_limit), _seconds(terms.max_time_limit)
     return Refusal(reason, f'the time limit of {asked} s is above the max_time_limit of "{name}", {most} s')
+
+
+def _seconds(milliseconds: int) -> str:
+    return f"{milliseconds // 1000}.{milliseconds % 1000:03}".rstrip("0").rstrip(".")
 
 
 def _update(state: State, event: facts.JobUpdated) -> Refusal | None:
@@ -64,7 +67,7 @@ def _update(state: State, event: facts.JobUpdated) -> Refusal | None:
         return None
     asked = job.user, -limits.PRIORITY if event.priority is None else event.priority, event.time_limit or 0
     reason = queue.terms._replace(users=None).broken_by(*asked)
-    return reason and _refusal_by_term(queue, reason, *asked)
+    return _refusal_by_term(queue, reason, *asked) if reason else None
 
 
 def _job(state: State, event: facts.JobUpdated | facts.JobCancelled) -> Refusal | None:
