@@ -38,7 +38,7 @@ EVENTS = [
 
 def exported(events, snapshot_bytes=2000):
     file, simulation = io.BytesIO(), Simulation(inputs_of(events))
-    recorder = Recorder(None, file, snapshot_bytes)
+    recorder = Recorder(None, file, snapshot_bytes=snapshot_bytes)
     for step in simulation.run():
         recorder.see(step, simulation.decider.state)
     return file.getvalue().splitlines()

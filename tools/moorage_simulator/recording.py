@@ -15,7 +15,7 @@ _THRIFT = 8  # bytes of journal for each byte of snapshot, at least
 
 class Recorder:
     def __init__(
-        self, decisions: BinaryIO | None, journal: BinaryIO | None, snapshot_bytes: int = _SNAPSHOT_BYTES
+        self, decisions: BinaryIO | None, journal: BinaryIO | None, *, snapshot_bytes: int = _SNAPSHOT_BYTES
     ) -> None:
         self._decisions = decisions
         self._journal = journal
