@@ -29,9 +29,11 @@ def app_for(gateway: Gateway, origins: Origins) -> ASGIApp:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys(EXPECTED, _refuse) | {Exception: _apologise},
     )
     app.state.gateway = gateway
+    for kind in EXPECTED:
+        app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(Exception, _apologise)
     for module in reads, writes, stream, health, log_routes, dashboard:
         app.include_router(module.router)
     app.openapi = cache(lambda: document_of(app))  # type: ignore[method-assign]

@@ -27,9 +27,13 @@ async def keep_serving(listener: socket.socket, command: Sequence[str]) -> NoRet
     while True:
         await _until_a_connection_waits(listener)
         try:
-            logger.warning("the gateway ended; the next request starts it again", status=await _run(listener, command))
+            status = await _run(listener, command)
+            logger.warning("the gateway ended; the next request starts it again", status=status)
         except OSError as error:
+            status = 1
             logger.warning("the gateway cannot be started", cause=str(error))
+        if status > 0:  # It may be unable to start. Those who wait would wait, and have it started, for ever.
+            _turn_away(listener)
         await asyncio.sleep(_RESTART_SECONDS)
 
 
@@ -52,6 +56,13 @@ async def _until_a_connection_waits(listener: socket.socket) -> None:
         await waits.wait()
     finally:
         loop.remove_reader(listener)
+
+
+def _turn_away(listener: socket.socket) -> None:
+    listener.setblocking(False)
+    with suppress(OSError):
+        while True:
+            listener.accept()[0].close()
 
 
 async def _run(listener: socket.socket, command: Sequence[str]) -> int:

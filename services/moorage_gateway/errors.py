@@ -71,7 +71,14 @@ _OF_ERRORS: dict[type[Exception], tuple[int, str]] = {
     LogError: (503, "log_unavailable"),
 }
 _NOT_PERMITTED = Reason.NOT_OWNER, Reason.USER_NOT_ALLOWED, Reason.EXCEEDS_MAX_PRIORITY, Reason.EXCEEDS_MAX_TIME_LIMIT
-EXPECTED = (Refused, InvalidEvent, Rejected, RequestValidationError, HTTPException, *_OF_ERRORS)
+EXPECTED: tuple[type[Exception], ...] = (
+    Refused,
+    InvalidEvent,
+    Rejected,
+    RequestValidationError,
+    HTTPException,
+    *_OF_ERRORS,
+)
 
 
 def as_refusal(error: Exception) -> Refused:

@@ -83,10 +83,9 @@ def _holders_of_run(value: Any, about: dict[str, Any]) -> Iterator[tuple[dict[st
     """
     if isinstance(value, dict):
         about = value if isinstance(value.get("uid"), int) and isinstance(value.get("job"), str) else about
-        if isinstance(value.get("run"), dict) and "resources" in value:
+        if "run" in value:
             yield value, about
-            return
-        value = list(value.values())
+        value = [inner for key, inner in value.items() if key != "run"]
     if isinstance(value, list):
         for inner in value:
             yield from _holders_of_run(inner, about)

@@ -87,7 +87,7 @@ class _Stream(Response):
         self._batches = batches
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._send, self._headers = send, Headers(scope=scope)
+        self._send, self._request_headers = send, Headers(scope=scope)
         with self._gateway.stream():
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             await self._write(self._opening)
@@ -101,14 +101,14 @@ class _Stream(Response):
             try:
                 done.pop().result()
             except EXPECTED as error:
-                await self._write(b"event: error\ndata: %b\n\n" % as_refusal(error).response().body)
+                await self._write(b"event: error\ndata: %b\n\n" % bytes(as_refusal(error).response().body))
             await send({"type": "http.response.body"})
 
     async def _pump(self) -> None:
         privacy = self._gateway.privacy
         async with aclosing(self._batches):
             async for records in self._batches:
-                caller = self._gateway.callers.of(self._headers)
+                caller = self._gateway.callers.of(self._request_headers)
                 shown = [await privacy.shown(record, caller) for record in records]
                 await self._write(b"".join(b"id: %d\ndata: %b\n\n" % (_seq(record), record) for record in shown))
 
@@ -116,7 +116,7 @@ class _Stream(Response):
         """Ends when the gateway does, and raises when the token is revoked."""
         while not self._gateway.stopping.is_set():
             await asyncio.sleep(_LOOK_SECONDS)
-            self._gateway.callers.of(self._headers)
+            self._gateway.callers.of(self._request_headers)
             if time.monotonic() > self._last_written + _KEEP_ALIVE_SECONDS:
                 await self._write(b":\n\n")
 

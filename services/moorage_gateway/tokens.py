@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,7 +104,7 @@ def changing(path: Path) -> Iterator[dict[str, Token]]:
     path = path.resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # The file itself is replaced, so it cannot hold the lock.
-    with open(f"{path}.lock", "rb", opener=lambda name, _: os.open(name, os.O_CREAT, 0o600)) as lock:
+    with open(f"{path}.lock", "ab", opener=partial(os.open, mode=0o600)) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         before = read_tokens(path)
         yield (tokens := dict(before))

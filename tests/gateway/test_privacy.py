@@ -22,10 +22,10 @@ def history(gateway):
         answered(gateway.http("root", "admin").post("/v1/events", json={"type": "node.sync_requested", "node": "n1"}))
 
     run = {"command": "sleep 600", "env": {"A": "hush-job"}, "template": [{"env": {"C": "hush-nested"}}]}
-    groups = [{"name": "a"}, {"name": "b", "run": {"env": {"B": "hush-group"}}}]
+    groups = [{"name": "run"}, {"name": "resources", "run": {"env": {"B": "hush-group"}}}]
     answered(alice.post("/v1/jobs", json={"job": "p", "elastic": True, "run": run, "groups": groups}))
     site.await_decision("p", "running")
-    answered(alice.patch("/v1/jobs/p", json={"counts": {"a": 2}}))
+    answered(alice.patch("/v1/jobs/p", json={"counts": {"run": 2}}))
     step = site.await_decision("p", "resize").step
     sync()
     answered(alice.delete("/v1/jobs/p"))

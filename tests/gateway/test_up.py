@@ -5,7 +5,9 @@ import socket
 import stat
 from contextlib import ExitStack, suppress
 
+import httpx
 import psutil
+import pytest
 
 from moorage_gateway.options import DEFAULT_PORT
 from tests.gateway.serving import gateway_of
@@ -53,6 +55,11 @@ def test_it_takes_a_free_port_unless_one_was_given_and_a_new_token_once_its_own_
         embedded.run("token", "revoke", old["id"])
         gateway = gateway_of(embedded, embedded.up())
     assert old["id"] not in gateway.printed_token
+    gateway.tokens.chmod(0o666)
+    with pytest.raises((httpx.ReadError, httpx.RemoteProtocolError)):  # It cannot start, and nobody is left waiting.
+        whoami(gateway, gateway.printed_token)
+    assert "others can write this file" in gateway.background.stderr
+    gateway.tokens.chmod(0o600)
     assert whoami(gateway, gateway.printed_token).is_success
 
 
