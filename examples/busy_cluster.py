@@ -1,6 +1,6 @@
 """Prints two days of a made-up cluster as events, to look at in the dashboard.
 
-python examples/busy_cluster.py | moorage simulate - --until 2030-01-16T14:00:00Z --journal busy.journal
+python examples/busy_cluster.py | moorage simulate - --journal busy.journal
 moorage gateway --journal busy.journal
 """
 

@@ -54,8 +54,13 @@ def test_it_asks_for_a_token_until_it_has_a_good_one_and_can_forget_it(up, open_
 
     page.get_by_role("button", name="Token", exact=True).click()
     page.get_by_role("button", name="Forget the token").click()
-    expect(page.get_by_role("alert")).to_contain_text("token")
+    expect(page.get_by_role("alert")).to_contain_text("needs a token")
+    expect(page.locator("#node-count")).to_be_hidden()
     assert page.evaluate("localStorage.length") == 0
+
+    page.goto(f"{up.url}/#token={up.printed_token}&view=nodes")
+    expect(dialog).to_be_hidden()
+    assert page.url == f"{up.url}/#view=nodes"
 
 
 def test_a_lost_gateway_is_shown_and_what_was_missed_arrives_when_it_is_back(up, open_tab):

@@ -19,7 +19,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import Page
 
-from tools.bench.browser import chromium, gateway_for, settle
+from .browser import chromium, gateway_for, settle
 
 NODES, JOBS, QUEUES = 5000, 100_000, 20
 START = 1_900_000_000

@@ -1,6 +1,7 @@
 """The labels of jobs, for searching. The state has none, so they are read from the journal when a search needs them."""
 
 import asyncio
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import aclosing
@@ -8,14 +9,12 @@ from contextlib import aclosing
 import orjson
 
 from moorage_engine.state import FinishedJob, Job
-from moorage_journal.chain import JournalError, step_of
-from moorage_journal.ranges import batches
 from moorage_journal.seeking import last_before
 from moorage_log.interface import Log
-from moorage_schemas.topics import Topic
+from moorage_views.dashboard.records import facts_in, records_with
 from moorage_views.dashboard.search import searchable
 
-_HAS_LABELS = b'"labels":"{\\"'
+_HAS_LABELS = re.compile(rb'"labels":"\{\\"')
 _SPARE = 200_000  # jobs of other moments that stay known, so that going back and forth in time reads nothing twice
 
 
@@ -37,21 +36,9 @@ class Labels:
         start = await last_before(self._log, lambda _, time: time >= first_time)
         end = await last_before(self._log, lambda _, time: time > last_time)
         found = dict.fromkeys(uids, "")
-        async with aclosing(batches(self._log, Topic.JOURNAL, start.position, end.position)) as some:
-            async for records in some:
-                for record in records:
-                    if _HAS_LABELS in record.value:
-                        found |= _labels_in(record.value, uids)
-                await asyncio.sleep(0)
+        async with aclosing(records_with(self._log, _HAS_LABELS, start.position, end.position)) as records:
+            async for record in records:
+                for fact in facts_in(record):
+                    if fact["type"] == "job.submitted" and fact["uid"] in uids:
+                        found[fact["uid"]] = sys.intern(searchable(orjson.loads(fact["labels"])))
         return found
-
-
-def _labels_in(record: bytes, uids: set[int]) -> dict[int, str]:
-    try:
-        return {
-            fact["uid"]: sys.intern(searchable(orjson.loads(fact["labels"])))
-            for fact in orjson.loads(record)["facts"]
-            if fact["type"] == "job.submitted" and fact["uid"] in uids
-        }
-    except (ValueError, KeyError):
-        raise JournalError(step_of(record) or 1, "its record is damaged") from None

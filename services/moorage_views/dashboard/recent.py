@@ -1,30 +1,47 @@
 """The last decisions up to a moment."""
 
+import re
+from collections import deque
 from contextlib import aclosing
 
+from moorage_journal.seeking import last_before
+from moorage_log.interface import Log
 from moorage_schemas import limits
+from moorage_schemas.topics import Topic
 from moorage_views.answers import Answers
+from moorage_views.dashboard.records import facts_in, records_with
 from moorage_views.listings import Row
 
-_TYPES = {"admit", "preempt", "resize", "reserve", "unreserve", "stop", "finish", "reject"}
+_TYPES = "admit", "preempt", "resize", "reserve", "unreserve", "stop", "finish", "reject"
+_HAS_ONE = re.compile(rb'\{"type":"(?:%b)","v":' % "|".join(_TYPES).encode())
 # Not `groups`, whose `run` can hold secrets.
 _FIELDS = (
     *("type", "seq", "step", "time", "reason", "job", "uid", "node", "for", "for_uid", "attempt", "start", "stop"),
     *("counts", "nodes", "claim", "start_by", "requeue", "outcome", "cause", "message"),
 )
-_WINDOWS = 8, 128, 1024, 8192  # steps, each further back. The first is small, since a step can have megabytes.
+_FIRST_WINDOW = 256  # offsets
 
 
 async def recent_decisions(answers: Answers, at: str | None) -> Row:
     """The newest first. `seq` is that of the last decision of any type, after which a stream goes on."""
-    view = await answers.view(at)
+    view, log = await answers.view(at), answers.log
     last, seq = view.step, view.state.seq
+    start, end = await log.start(Topic.JOURNAL), (await last_before(log, lambda step, _: step > last)).position
     found: list[Row] = []
-    for size in _WINDOWS:
-        if last < 1 or len(found) >= limits.DASHBOARD_PAGE:
-            break
-        async with aclosing(answers.timeline.steps(max(last - size + 1, 1), last)) as steps:
-            found += reversed([fact async for step in steps for fact in step.facts if fact["type"] in _TYPES])
-        last -= size
+    size = _FIRST_WINDOW
+    while end > start and len(found) < limits.DASHBOARD_PAGE:
+        found += await _last_between(log, max(start, end - size), end)
+        end, size = end - size, size * 4
     decisions = [{name: fact[name] for name in _FIELDS if name in fact} for fact in found[: limits.DASHBOARD_PAGE]]
     return {"seq": seq, "decisions": decisions}
+
+
+async def _last_between(log: Log, start: int, end: int) -> list[Row]:
+    last = deque[bytes](maxlen=limits.DASHBOARD_PAGE)
+    async with aclosing(records_with(log, _HAS_ONE, start, end)) as records:
+        async for record in records:
+            last.append(record)
+    found: list[Row] = []
+    while last and len(found) < limits.DASHBOARD_PAGE:
+        found += [fact for fact in reversed(facts_in(last.pop())) if fact["type"] in _TYPES]
+    return found

@@ -3,7 +3,21 @@
 import { keepToken } from "./api.js";
 
 const VIEWS = ["nodes", "jobs", "job"];
-const FIELDS = ["view", "job", "uid", "node", "q", "state", "queue", "order", "page", "resource", "colour", "size", "at"];
+const FIELDS = [
+  "view",
+  "job",
+  "uid",
+  "node",
+  "q",
+  "state",
+  "queue",
+  "order",
+  "page",
+  "resource",
+  "colour",
+  "size",
+  "at",
+];
 const CARRIED = ["at", "resource", "colour"]; // from one view to the next
 const REWRITE_MS = 300; // browsers refuse a page that rewrites its address many times a second
 

@@ -26,7 +26,9 @@ export async function get(path, parameters, signal) {
 
 /** If the gateway knows no such thing at that moment, `missing` has its words for that. */
 export function getIfFound(path, parameters, signal) {
-  return get(path, parameters, signal).catch((error) => (error.status === 404 ? { missing: error.message } : Promise.reject(error)));
+  return get(path, parameters, signal).catch((error) =>
+    error.status === 404 ? { missing: error.message } : Promise.reject(error),
+  );
 }
 
 /** The data of server-sent events, in batches; the first is empty. EventSource cannot send a token in a header. */
@@ -34,7 +36,7 @@ export async function* events(path, parameters, signal) {
   const response = await request(path, parameters, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   yield [];
-  for (let rest = ""; ; ) {
+  for (let rest = ""; ;) {
     const { value, done } = await reader.read();
     if (done) return;
     const lines = (rest + value).split("\n");

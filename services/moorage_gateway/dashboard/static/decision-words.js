@@ -7,19 +7,36 @@ import { jobLink, nodeLinks } from "./parts.js";
 const subject = (decision) => jobLink(decision.job, decision.uid);
 const forWhom = (decision, word = "for") => decision.for && [` ${word} `, jobLink(decision.for, decision.for_uid)];
 const size = (decision) => count(sum(Object.values(decision.counts)), "task");
-const cause = ({ cause }) => cause?.message ?? (cause?.exit_code == null ? cause?.node : `exit code ${cause.exit_code}`);
+const cause = ({ cause }) =>
+  cause?.message ?? (cause?.exit_code == null ? cause?.node : `exit code ${cause.exit_code}`);
 
 function where(tasks) {
   const gpus = sum(tasks.map((task) => task.devices?.length ?? 0));
   const nodes = [...new Set(tasks.map((task) => task.node))];
-  return nodes.length > 0 && [gpus ? count(gpus, "GPU") : count(tasks.length, "task"), " on ", nodeLinks(nodes, nodes.length, 1)];
+  return (
+    nodes.length > 0 && [
+      gpus ? count(gpus, "GPU") : count(tasks.length, "task"),
+      " on ",
+      nodeLinks(nodes, nodes.length, 1),
+    ]
+  );
 }
 
 // Each gives a tone, a title, and details.
 const WORDS = {
-  admit: (d) => ["good", [subject(d), d.attempt > 1 ? " started again" : " started"], where(d.start), d.reason !== "fits" && words(d.reason)],
+  admit: (d) => [
+    "good",
+    [subject(d), d.attempt > 1 ? " started again" : " started"],
+    where(d.start),
+    d.reason !== "fits" && words(d.reason),
+  ],
   preempt: (d) => ["bad", [subject(d), " evicted", forWhom(d)], words(d.reason), where(d.stop)],
-  resize: (d) => ["accent", [subject(d), d.start ? " grew to " : " shrank to ", size(d), forWhom(d)], words(d.reason), cause(d)],
+  resize: (d) => [
+    "accent",
+    [subject(d), d.start ? " grew to " : " shrank to ", size(d), forWhom(d)],
+    words(d.reason),
+    cause(d),
+  ],
   reserve: (d) => [
     "violet",
     [subject(d), d.claim ? " claimed room" : " reserved room"],
@@ -34,7 +51,11 @@ const WORDS = {
     d.outcome === "failed" && words(d.reason),
     cause(d),
   ],
-  reject: (d) => ["bad", ["Rejected", (d.job ?? d.node) ? [": ", h("span.name", d.job ?? d.node)] : " an event"], d.message],
+  reject: (d) => [
+    "bad",
+    ["Rejected", (d.job ?? d.node) ? [": ", h("span.name", d.job ?? d.node)] : " an event"],
+    d.message,
+  ],
 };
 
 export const hasWords = (decision) => Object.hasOwn(WORDS, decision.type);

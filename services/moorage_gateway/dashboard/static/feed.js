@@ -3,12 +3,14 @@
 import { events } from "./api.js";
 import { describe, hasWords } from "./decision-words.js";
 import { byId, fill, h } from "./dom.js";
+import { day } from "./format.js";
 import { empty, momentLink } from "./parts.js";
 
 const KEPT = 50;
 const RECONNECT_MS = 2000;
 
 export class Feed {
+  step = null; // that the decisions go up to, unless a stream adds to them
   #decisions = [];
   #now = 0;
   #stream = null;
@@ -25,16 +27,17 @@ export class Feed {
     return this.#stream !== null;
   }
 
-  /** Without `recent`, the stream has brought the decisions, and only their links and times are made anew. */
-  show(recent, now, note) {
-    if (recent) this.#decisions = recent.decisions;
-    this.#now = now;
+  /** Without `recent`, it has the decisions already, and only their links and times are made anew. */
+  show(recent, { step, time }, note) {
+    if (recent) [this.#decisions, this.step] = [recent.decisions, step];
+    this.#now = time;
     if (note) byId("feed-state").textContent = note;
     this.#draw();
   }
 
   async follow(from) {
     if (this.#stream || document.hidden) return;
+    this.step = null;
     const stream = (this.#stream = new AbortController());
     try {
       for await (const decisions of events("decisions", { from }, stream.signal)) {
@@ -66,12 +69,20 @@ export class Feed {
   }
 
   #draw() {
-    const item = (decision) => {
+    const item = (decision, i) => {
       const { tone, title, detail } = describe(decision);
-      const text = [h("p", title), momentLink(decision, this.#now), h("p.note", detail)];
-      return h(`li.${tone}`, { "data-key": decision.seq }, h("i.dot"), text);
+      const text = [h("p", title), momentLink(decision, decision.time), h("p.note", detail)];
+      const date = day(decision.time);
+      const isEarlierDay = date !== day(this.#decisions[i - 1]?.time ?? this.#now);
+      return [
+        isEarlierDay && h("li.day", { "data-key": date }, date),
+        h(`li.${tone}`, { "data-key": decision.seq }, h("i.dot"), text),
+      ];
     };
     const items = this.#decisions.map(item);
-    fill(byId("feed"), items.length ? h("ol", items) : empty("No decisions", "Starts, evictions and ends appear here."));
+    fill(
+      byId("feed"),
+      items.length ? h("ol", items) : empty("No decisions", "Starts, evictions and ends appear here."),
+    );
   }
 }

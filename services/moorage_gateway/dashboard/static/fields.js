@@ -14,8 +14,17 @@ export function showFields(overview, resource) {
   const option = (value, text) => h("option", { value }, text);
   const queues = new Set([...overview.queues.map(({ queue }) => queue), ...(place.queue ? [place.queue] : [])]);
   const resources = new Set([...Object.keys(overview.resources), resource]);
-  for (const menu of controls("queue")) fill(menu, option("", "All queues"), [...queues].map((name) => option(name, name)));
-  for (const menu of controls("resource")) fill(menu, [...resources].map((name) => option(name, resourceTitle(name))));
+  for (const menu of controls("queue"))
+    fill(
+      menu,
+      option("", "All queues"),
+      [...queues].map((name) => option(name, name)),
+    );
+  for (const menu of controls("resource"))
+    fill(
+      menu,
+      [...resources].map((name) => option(name, resourceTitle(name))),
+    );
   for (const control of controls()) {
     const { field } = control.dataset;
     const value = field === "resource" ? resource : (place[field] ?? "");

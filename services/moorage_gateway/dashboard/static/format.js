@@ -1,8 +1,16 @@
 // Numbers, amounts and times in words. Times are seconds since the epoch, and are shown in the browser's zone.
 
 const BINARY_UNITS = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-const SPANS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
-const NAMES = new Map([["gpu", "GPU"], ["cpu", "CPU"]]);
+const SPANS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
+const NAMES = new Map([
+  ["gpu", "GPU"],
+  ["cpu", "CPU"],
+]);
 const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 
 export const number = (value) => NUMBERS.format(value);
@@ -30,7 +38,10 @@ export function amount(resource, value) {
 export function amounts(resources) {
   const rank = ([name]) => ["cpu", "gpu"].indexOf(name);
   const asked = Object.entries(resources).filter(([, value]) => value);
-  return asked.sort((one, other) => rank(other) - rank(one)).map((entry) => amount(...entry)).join(", ");
+  return asked
+    .sort((one, other) => rank(other) - rank(one))
+    .map((entry) => amount(...entry))
+    .join(", ");
 }
 
 export function duration(seconds) {

@@ -5,7 +5,20 @@ import { jobColour } from "./colours.js";
 import { byId, fill, h } from "./dom.js";
 import { amounts, count, duration, near, number, sentence } from "./format.js";
 import { linked, othersIn, timeline } from "./job-history.js";
-import { badge, empty, facts, jobAddress, jobChip, nodeLink, queueLink, searchFor, swatch, table, tags, toneOf } from "./parts.js";
+import {
+  badge,
+  empty,
+  facts,
+  jobAddress,
+  jobChip,
+  nodeLink,
+  queueLink,
+  searchFor,
+  swatch,
+  table,
+  tags,
+  toneOf,
+} from "./parts.js";
 
 const RELATIONS = { holder: "Room is held by", reservation: "Room is reserved for", ahead: "Ahead in the queue" };
 
@@ -13,8 +26,13 @@ const card = (title, ...body) => h("section.card", { "aria-label": title[0] }, h
 
 export function showJob(place, { missing, explanation, details }) {
   if (missing) {
-    const [href, wayOut] = place.at ? [here({ at: null }), "Look for it in the present"] : [elsewhere({ view: "jobs" }), "List the jobs"];
-    return fill(byId("job"), h("section.card", empty("No such job at this moment", sentence(missing), " ", h("a", { href }, wayOut))));
+    const [href, wayOut] = place.at
+      ? [here({ at: null }), "Look for it in the present"]
+      : [elsewhere({ view: "jobs" }), "List the jobs"];
+    return fill(
+      byId("job"),
+      h("section.card", empty("No such job at this moment", sentence(missing), " ", h("a", { href }, wayOut))),
+    );
   }
   fill(
     byId("job"),
@@ -26,7 +44,8 @@ export function showJob(place, { missing, explanation, details }) {
 }
 
 function heading(explanation, details) {
-  const { job, uid, state, outcome, queue, user, priority, start_by, time, summary, blocked_by, history, earlier_uid } = explanation;
+  const { job, uid, state, outcome, queue, user, priority, start_by, time, summary, blocked_by, history, earlier_uid } =
+    explanation;
   const named = [...history.flatMap(othersIn), ...blocked_by.filter((entry) => entry.job)];
   return h(
     "section.card",
@@ -36,7 +55,8 @@ function heading(explanation, details) {
       swatch(jobColour(uid)),
       h("h1.name", job),
       badge(outcome ?? state),
-      details.task_count > 0 && h("a.button", { href: elsewhere({ view: "nodes", q: searchFor(`job:${job}`) }) }, "Show on the map"),
+      details.task_count > 0 &&
+        h("a.button", { href: elsewhere({ view: "nodes", q: searchFor(`job:${job}`) }) }, "Show on the map"),
     ),
     facts([
       ["Queue", queueLink(queue)],
@@ -47,7 +67,10 @@ function heading(explanation, details) {
       ["Earlier job of this name", earlier_uid && h("a", { href: jobAddress(job, earlier_uid) }, `uid ${earlier_uid}`)],
       ["Labels", tags(details.labels, "jobs")],
     ]),
-    h(`div.summary.${toneOf(outcome ?? state)}`, summary.map((text) => h("p", linked(text, named)))),
+    h(
+      `div.summary.${toneOf(outcome ?? state)}`,
+      summary.map((text) => h("p", linked(text, named))),
+    ),
     relations(explanation),
   );
 }
@@ -55,11 +78,24 @@ function heading(explanation, details) {
 function relations({ blocked_by, omitted, history }) {
   const chips = (jobs, more = 0) => {
     const unique = [...new Map(jobs.map((one) => [one.uid, one.job]))];
-    return unique.length > 0 && h("div.related", unique.map(([uid, job]) => jobChip(job, uid)), more > 0 && h("span.note", `and ${number(more)} more`));
+    return (
+      unique.length > 0 &&
+      h(
+        "div.related",
+        unique.map(([uid, job]) => jobChip(job, uid)),
+        more > 0 && h("span.note", `and ${number(more)} more`),
+      )
+    );
   };
   const gaveTo = history.filter((entry) => entry.for).map((entry) => ({ job: entry.for, uid: entry.for_uid }));
   const pairs = [
-    ...Object.entries(RELATIONS).map(([kind, title]) => [title, chips(blocked_by.filter((entry) => entry.kind === kind), omitted[kind])]),
+    ...Object.entries(RELATIONS).map(([kind, title]) => [
+      title,
+      chips(
+        blocked_by.filter((entry) => entry.kind === kind),
+        omitted[kind],
+      ),
+    ]),
     ["It gave room to", chips(gaveTo)],
     ["It took room from", chips(history.flatMap((entry) => entry.victims ?? []))],
   ];
@@ -69,7 +105,13 @@ function relations({ blocked_by, omitted, history }) {
 function tasks({ tasks, task_count }) {
   const row = (task) => ({
     key: task.id,
-    cells: [h("span.name", `${task.group} ${task.rank}`), badge(task.state), nodeLink(task.node), task.devices.join(", "), String(task.id)],
+    cells: [
+      h("span.name", `${task.group} ${task.rank}`),
+      badge(task.state),
+      nodeLink(task.node),
+      task.devices.join(", "),
+      String(task.id),
+    ],
   });
   return [
     table(["Task", "State", "Node", "GPUs?", "#Id?"], tasks.map(row)),
@@ -80,9 +122,15 @@ function tasks({ tasks, task_count }) {
 function request({ groups, counts, time_limit, elastic, preemptible, required_node, retries }) {
   const row = ({ name, resources, count, min_count, selector, tolerations }) => {
     const full = counts?.[name] ?? count;
-    const rules = [...Object.entries(selector).map(([key, values]) => `${key}=${values.join("|")}`), ...tolerations.map((taint) => `tolerates ${taint}`)];
+    const rules = [
+      ...Object.entries(selector).map(([key, values]) => `${key}=${values.join("|")}`),
+      ...tolerations.map((taint) => `tolerates ${taint}`),
+    ];
     const size = (min_count ?? full) < full ? `${number(min_count)} to ${number(full)}` : number(full);
-    return { key: name, cells: [h("span.name", name), size, amounts(resources) || "nothing", rules.length ? rules.join(", ") : "any"] };
+    return {
+      key: name,
+      cells: [h("span.name", name), size, amounts(resources) || "nothing", rules.length ? rules.join(", ") : "any"],
+    };
   };
   return [
     facts([

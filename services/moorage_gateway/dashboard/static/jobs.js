@@ -9,14 +9,30 @@ const STATES = ["waiting", "running", "stopping", "finished"];
 
 export function showJobs(list, place, now) {
   const segment = (state, title, total) =>
-    h("a", { href: here({ state, page: null }), "aria-current": state === place.state ? "true" : null }, title, h("span.count", number(total)));
+    h(
+      "a",
+      { href: here({ state, page: null }), "aria-current": state === place.state ? "true" : null },
+      title,
+      h("span.count", number(total)),
+    );
   fill(
     byId("job-states"),
     segment(undefined, "All", sum(Object.values(list.states))),
     STATES.map((state) => segment(state, state[0].toUpperCase() + state.slice(1), list.states[state])),
   );
   const headings = ["Job", "State", "Queue?", "User?", "Size?", "#Priority?", "#Age", "Where or why?"];
-  fill(byId("jobs"), list.total ? [table(headings, list.jobs.map((job) => row(job, now))), pager(list)] : nothing(place));
+  fill(
+    byId("jobs"),
+    list.total
+      ? [
+          table(
+            headings,
+            list.jobs.map((job) => row(job, now)),
+          ),
+          pager(list),
+        ]
+      : nothing(place),
+  );
 }
 
 function row(job, now) {
@@ -40,14 +56,35 @@ function whereOrWhy(job, now) {
 }
 
 function pager({ page, pages, first, jobs, total, finished_kept }) {
-  const turn = (title, to) => h("a.button", to >= 1 && to <= pages ? { href: here({ page: to > 1 ? to : null }) } : { "aria-disabled": true }, title);
+  const turn = (title, to) =>
+    h(
+      "a.button",
+      to >= 1 && to <= pages ? { href: here({ page: to > 1 ? to : null }) } : { "aria-disabled": true },
+      title,
+    );
   const text = `${number(first + 1)}–${number(first + jobs.length)} of ${number(total)}`;
-  const kept = finished_kept && ` · Of finished jobs, the last ${number(finished_kept)} are listed. Move back in time for earlier ones.`;
+  const kept =
+    finished_kept &&
+    ` · Of finished jobs, the last ${number(finished_kept)} are listed. Move back in time for earlier ones.`;
   return h("footer", h("span.note", text, kept), pages > 1 && [turn("Previous", page - 1), turn("Next", page + 1)]);
 }
 
 function nothing({ q, state, queue }) {
-  if (!(q || state || queue)) return empty("No jobs at this moment", "Submit one with ", h("code", "moorage submit -- COMMAND"));
-  const byName = q && !/[\s="]/.test(q) && [" or ", h("a", { href: here({ view: "job", job: q, q: null, state: null, queue: null }) }, "look for an earlier job of this name")];
-  return empty("No job matches", h("a", { href: here({ q: null, state: null, queue: null, page: null }) }, "Clear the filters"), byName, ".");
+  if (!(q || state || queue))
+    return empty("No jobs at this moment", "Submit one with ", h("code", "moorage submit -- COMMAND"));
+  const byName = q &&
+    !/[\s="]/.test(q) && [
+      " or ",
+      h(
+        "a",
+        { href: here({ view: "job", job: q, q: null, state: null, queue: null }) },
+        "look for an earlier job of this name",
+      ),
+    ];
+  return empty(
+    "No job matches",
+    h("a", { href: here({ q: null, state: null, queue: null, page: null }) }, "Clear the filters"),
+    byName,
+    ".",
+  );
 }

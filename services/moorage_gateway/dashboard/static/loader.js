@@ -61,7 +61,8 @@ export class Loader {
     clearTimeout(slow);
     controller.abort(); // what is left of a frame that failed
     this.#running = null;
-    this.#restUntil = performance.now() + Math.min(Math.max(REST_MS, REST_FACTOR * (performance.now() - started)), SLOW_MS);
+    this.#restUntil =
+      performance.now() + Math.min(Math.max(REST_MS, REST_FACTOR * (performance.now() - started)), SLOW_MS);
     if (this.#next) this.#run();
     else if (again !== null) this.#openAgainIn(again);
   }

@@ -11,14 +11,14 @@ import { showJobs } from "./jobs.js";
 import { Loader } from "./loader.js";
 import { redrawMap, showMap } from "./map.js";
 import { showNode } from "./node.js";
-import { leavesOf, showOverview } from "./overview.js";
+import { showOverview } from "./overview.js";
 import { recall, remember } from "./storage.js";
 import { showTime, showWhetherLive, step } from "./timebar.js";
-import { askForToken, onTokenChange } from "./token.js";
+import { demandToken, onTokenChange, withdrawDemand } from "./token.js";
 
 const TOAST_MS = 2500;
 
-const [main, problem] = [byId("main"), byId("problem")];
+const [columns, main, problem] = ["columns", "main", "problem"].map(byId);
 const loader = new Loader({ load, show, fail, lag });
 const feed = new Feed(() => loader.refresh());
 
@@ -30,9 +30,12 @@ async function load(asked, signal) {
   const overview = await get("dashboard/overview", { at: asked.at }, signal);
   const at = asked.at && (isFixed(asked.at) ? asked.at : iso(overview.time));
   const resource = asked.resource ?? overview.resource;
+  const hasDecisions = at || !overview.growing ? feed.step === overview.step : feed.following;
   const parts = {
-    recent: (at || !feed.following) && get("dashboard/decisions", { at }, signal),
-    map: ["overview", "nodes"].includes(view) && get("dashboard/nodes", { at, resource, q: view === "nodes" ? q : null }, signal),
+    recent: !hasDecisions && get("dashboard/decisions", { at }, signal),
+    map:
+      ["overview", "nodes"].includes(view) &&
+      get("dashboard/nodes", { at, resource, q: view === "nodes" ? q : null }, signal),
     node: view === "nodes" && node && getIfFound("dashboard/node", { at, node }, signal),
     list: view === "jobs" && get("dashboard/jobs", { at, q, state, queue, order, page }, signal),
     job: view === "job" && loadJob({ at, job, uid }, signal),
@@ -45,7 +48,10 @@ async function loadJob(which, signal) {
   const explanation = await getIfFound("explain", which, signal);
   if (explanation.missing) return explanation;
   const submitted = explanation.history[0].step;
-  return { explanation, details: await get("dashboard/job", { at: which.at, uid: explanation.uid, submitted }, signal) };
+  return {
+    explanation,
+    details: await get("dashboard/job", { at: which.at, uid: explanation.uid, submitted }, signal),
+  };
 }
 
 /** Whether a moment means the same tomorrow, and to whoever gets the link. */
@@ -55,10 +61,12 @@ function show(frame, settled) {
   const { asked, overview, resource } = frame;
   const moved = shown && ["view", "job", "uid", "node", "page"].some((name) => shown.asked[name] !== asked[name]);
   shown = frame;
-  problem.hidden = true;
+  [problem.hidden, columns.hidden] = [true, false];
+  withdrawDemand();
   main.dataset.view = asked.view;
   main.dataset.step = overview.step;
-  for (const part of document.querySelectorAll("[data-in]")) part.hidden = !part.dataset.in.split(" ").includes(asked.view);
+  for (const part of document.querySelectorAll("[data-in]"))
+    part.hidden = !part.dataset.in.split(" ").includes(asked.view);
   const cluster = overview.cluster === "moorage" ? "" : overview.cluster;
   byId("cluster").textContent = cluster;
   document.title = [asked.job, cluster, "Moorage"].filter(Boolean).join(" · ");
@@ -66,15 +74,15 @@ function show(frame, settled) {
   showFields(overview, resource);
   showTime(overview, settled);
   showWhetherLive(true);
-  if (asked.view === "overview") showOverview(overview, resource, asked);
+  if (asked.view === "overview") showOverview(overview, resource);
   if (asked.view === "nodes") showNode(asked.node, frame.node);
   if (asked.view === "jobs") showJobs(frame.list, asked, overview.time);
   if (asked.view === "job") showJob(asked, frame.job);
-  if (frame.map) showMap(frame.map, leavesOf(overview));
+  if (frame.map) showMap(frame.map, overview.queues);
   else redrawMap();
 
   const live = !asked.at && overview.growing;
-  feed.show(frame.recent, overview.time, !live && `up to ${clock(overview.time)}`);
+  feed.show(frame.recent, overview, !live && `up to ${clock(overview.time)}`);
   if (live && frame.recent && !place.at) feed.follow(frame.recent.seq + 1);
   if (moved) arrive();
   main.ariaBusy = !settled;
@@ -90,13 +98,15 @@ function arrive() {
 function fail(error) {
   if (!(error instanceof Refusal)) reportError(error);
   const lost = error.mayPass;
-  const text = sentence(error.message);
-  const wayOut = error.status === 422 && h("a", { href: place.at ? here({ at: null }) : "#" }, place.at ? "Go to the present" : "Start over");
+  const text = error.status === 401 ? demandToken() : sentence(error.message);
+  const wayOut =
+    error.status === 422 &&
+    h("a", { href: place.at ? here({ at: null }) : "#" }, place.at ? "Go to the present" : "Start over");
   warn(h("span", text, lost && [" Trying again.", staleness()]), wayOut);
   main.ariaBusy = false;
   feed.stop();
   byId("feed-state").textContent = lost ? "not connected" : "";
-  if (error.status === 401) askForToken(text);
+  if (error.status === 401) columns.hidden = true;
 }
 
 function lag() {

@@ -1,7 +1,7 @@
 // Where the map puts each node, and each piece inside a node. Drawing and pointing share these.
 
 const LARGE = { width: 112, height: 50, gap: 8, inset: 7, title: 17, between: 2 };
-const SMALL = { width: 34, height: 20, gap: 3, inset: 2, title: 0, between: 1 };
+const SMALL = { width: 34, height: 20, gap: 4, inset: 2, title: 0, between: 1 };
 const MOST_LARGE = 200;
 
 export const TASK_STATES = ["running", "starting", "stopping"];
@@ -31,7 +31,10 @@ export class Grid {
 
   /** The first node in view, and the one after the last. */
   within(top, height) {
-    return [Math.floor(top / this.pitch) * this.columns, Math.min(Math.ceil((top + height) / this.pitch) * this.columns, this.nodes)];
+    return [
+      Math.floor(top / this.pitch) * this.columns,
+      Math.min(Math.ceil((top + height) / this.pitch) * this.columns, this.nodes),
+    ];
   }
 
   /** Boxes with a `job` and a `state` where the room is held: one for each GPU, or else slices of one bar. */
@@ -43,7 +46,9 @@ export class Grid {
   }
 }
 
-export const contains = (box, x, y) => x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
+/** With a pixel to each side, so that the pointer finds nothing between two GPUs to flicker on. */
+export const contains = (box, x, y) =>
+  x >= box.x - 1 && x < box.x + box.width + 1 && y >= box.y - 1 && y < box.y + box.height + 1;
 
 function cells(node, room, between) {
   const holders = [];
@@ -70,6 +75,8 @@ function slices(node, room) {
     return { ...room, x: room.x + (room.width * from) / size, width: width > 3 ? width - 1 : width, amount, ...more };
   };
   let taken = 0;
-  const held = node.held.map(([job, state, amount]) => slice((taken += amount) - amount, amount, { job, state: TASK_STATES[state] }));
+  const held = node.held.map(([job, state, amount]) =>
+    slice((taken += amount) - amount, amount, { job, state: TASK_STATES[state] }),
+  );
   return taken < size ? [...held, slice(taken, size - taken)] : held;
 }

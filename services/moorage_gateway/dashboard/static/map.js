@@ -9,6 +9,7 @@ import { contains, Grid } from "./map-shapes.js";
 import { empty, jobAddress, nodeAddress, swatch } from "./parts.js";
 
 const MOST_NAMED = 3;
+const MOST_IN_LEGEND = 24;
 
 const [scroller, tip] = [byId("map"), byId("tip")];
 const [sheet, canvas] = [scroller.firstElementChild, scroller.querySelector("canvas")];
@@ -20,7 +21,8 @@ let pointed = {}; // the index of the node under it, and the piece
 let cursor = null; // the keyboard's node
 let drawing = 0;
 
-export function showMap(map, leaves) {
+export function showMap(map, queues) {
+  const leaves = queues.filter(({ leaf }) => leaf).map(({ queue }) => queue);
   jobs = map.jobs.map(([name, uid, queue]) => ({ name, uid, queue: map.queues[queue] }));
   const ofQueues = map.queues.map((queue) => queueColour(queue, leaves));
   colours = map.jobs.map(([, uid, queue]) => (place.colour === "queue" ? ofQueues[queue] : jobColour(uid)));
@@ -29,12 +31,19 @@ export function showMap(map, leaves) {
     return { name, state, resource, size, held, reserved, used, note: resource === map.resource ? "" : resource };
   });
   if (cursor >= nodes.length) cursor = null;
-  byId("node-count").textContent = nodes.length < map.total ? `${number(nodes.length)} of ${number(map.total)}` : number(map.total);
+  byId("node-count").textContent =
+    nodes.length < map.total ? `${number(nodes.length)} of ${number(map.total)}` : number(map.total);
   scroller.hidden = !nodes.length;
   const nothing = map.total
     ? empty("No node matches", "Search by name, label=value, taint, job, or a state such as cordoned.")
-    : empty("No nodes at this moment", "A node joins when its executor starts: ", h("code", "moorage executor process"));
-  fill(byId("map-empty"), !nodes.length && nothing);
+    : empty(
+        "No nodes at this moment",
+        "A node joins when its executor starts: ",
+        h("code", "moorage executor process"),
+      );
+  const keys = map.queues.map((queue, i) => h("li", swatch(ofQueues[i]), h("span.name", queue)));
+  const named = place.colour === "queue" && keys.length > 0 && keys.length <= MOST_IN_LEGEND;
+  fill(byId("map-notes"), !nodes.length && nothing, named && h("footer", h("ul.legend", keys)));
   draw();
 }
 
@@ -67,7 +76,9 @@ function under({ clientX, clientY }) {
   const { left, top } = sheet.getBoundingClientRect();
   const [x, y] = [clientX - left, clientY - top];
   const index = grid.indexAt(x, y);
-  return index === null ? {} : { index, piece: grid.pieces(index, nodes[index]).find((piece) => contains(piece, x, y)) };
+  return index === null
+    ? {}
+    : { index, piece: grid.pieces(index, nodes[index]).find((piece) => contains(piece, x, y)) };
 }
 
 function showTip(focused) {
@@ -77,7 +88,11 @@ function showTip(focused) {
   if (tip.hidden) return;
   const [node, piece] = [nodes[index], pointed.piece];
   const job = jobs[piece?.job];
-  const names = (list) => list.slice(0, MOST_NAMED).map((one) => jobs[one].name).join(", ") + (list.length > MOST_NAMED ? " …" : "");
+  const names = (list) =>
+    list
+      .slice(0, MOST_NAMED)
+      .map((one) => jobs[one].name)
+      .join(", ") + (list.length > MOST_NAMED ? " …" : "");
   const part = piece && (piece.device === undefined ? amount(node.resource, piece.amount) : `GPU ${piece.device}`);
   fill(
     tip,
@@ -117,7 +132,16 @@ scroller.addEventListener("keydown", (event) => {
   if (event.altKey || event.metaKey) return;
   if (event.key === "Enter" && cursor !== null) return open(cursor);
   const page = grid.columns * Math.max(1, Math.floor(scroller.clientHeight / grid.pitch));
-  const moves = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -grid.columns, ArrowDown: grid.columns, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+  const moves = {
+    ArrowLeft: -1,
+    ArrowRight: 1,
+    ArrowUp: -grid.columns,
+    ArrowDown: grid.columns,
+    PageUp: -page,
+    PageDown: page,
+    Home: -Infinity,
+    End: Infinity,
+  };
   if (!(event.key in moves)) return;
   event.preventDefault();
   cursor = Math.max(0, Math.min(cursor + moves[event.key], nodes.length - 1));

@@ -7,8 +7,15 @@ import { near, stamp, words } from "./format.js";
 
 const LONGEST_TERM = 400;
 const TONES = {
-  running: "good", ready: "good", starting: "accent", waiting: "warn", stopping: "bad", failed: "bad",
-  timed_out: "bad", cordoned: "warn", draining: "bad",
+  running: "good",
+  ready: "good",
+  starting: "accent",
+  waiting: "warn",
+  stopping: "bad",
+  failed: "bad",
+  timed_out: "bad",
+  cordoned: "warn",
+  draining: "bad",
 };
 
 export const jobAddress = (job, uid) => elsewhere({ view: "job", job, uid });
@@ -24,7 +31,11 @@ export const badge = (state) => h(`span.badge.${toneOf(state)}`, words(state));
 export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", text));
 
 export function momentLink({ time, step }, now) {
-  return h("a.when", { href: here({ at: `step:${step}` }), title: `Go to ${stamp(time)}, step ${step}` }, near(time, now));
+  return h(
+    "a.when",
+    { href: here({ at: `step:${step}` }), title: `Go to ${stamp(time)}, step ${step}` },
+    near(time, now),
+  );
 }
 
 export function nodeLinks(nodes, total = nodes.length, most = 2) {
@@ -33,16 +44,26 @@ export function nodeLinks(nodes, total = nodes.length, most = 2) {
 
 /** A heading that begins with # is of a column of numbers, and one that ends with ? is left out of a narrow window. */
 export function table(headings, rows) {
-  const classes = headings.map((text) => `${text.startsWith("#") ? ".number" : ""}${text.endsWith("?") ? ".optional" : ""}`);
+  const classes = headings.map(
+    (text) => `${text.startsWith("#") ? ".number" : ""}${text.endsWith("?") ? ".optional" : ""}`,
+  );
   const head = headings.map((text, i) => h(`th${classes[i]}`, { scope: "col" }, text.replace(/^#|\?$/g, "")));
-  const row = ({ key, cells }) => h("tr", { "data-key": key }, cells.map((cell, i) => h(`td${classes[i]}`, [cell])));
+  const row = ({ key, cells }) =>
+    h(
+      "tr",
+      { "data-key": key },
+      cells.map((cell, i) => h(`td${classes[i]}`, [cell])),
+    );
   return h("div.scroller", h("table", h("thead", h("tr", head)), h("tbody", rows.map(row))));
 }
 
 /** Pairs of a name and a value; those without a value are left out. */
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value || value === 0);
-  return h("dl.facts", given.map(([name, value]) => h("div", h("dt", name), h("dd", [value]))));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => h("div", h("dt", name), h("dd", [value]))),
+  );
 }
 
 /** Each one leads to a search for it. */

@@ -22,7 +22,7 @@ export function showTime(overview, settled) {
   if (!dragging) {
     fitRange();
     const part = range.to > range.from ? (shown.time - range.from) / (range.to - range.from) : 1;
-    slider.value = place.at ? Math.round(part * slider.max) : slider.max;
+    slider.value = place.at ? Math.min(Math.round(part * slider.max), slider.max - 1) : slider.max; // the end means live
   }
   showMoment(shown.time);
   byId("step-back").disabled = shown.step <= 1;
@@ -44,8 +44,13 @@ export function step(by) {
 }
 
 function describeStep() {
-  const ago = place.at && shown.now - shown.time >= 1 && `${duration(shown.now - shown.time)} ${shown.growing ? "ago" : "before the end"}`;
-  return [`step ${number(shown.step)} of ${number(shown.last_step)}`, ago, zone(shown.time)].filter(Boolean).join(" · ");
+  const ago =
+    place.at &&
+    shown.now - shown.time >= 1 &&
+    `${duration(shown.now - shown.time)} ${shown.growing ? "ago" : "before the end"}`;
+  return [`step ${number(shown.step)} of ${number(shown.last_step)}`, ago, zone(shown.time)]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** A short reach stays where it is for as long as the moment is inside it. */
@@ -101,7 +106,10 @@ typed.addEventListener("focus", () => {
   typed.select();
 });
 typed.addEventListener("input", () => (editing = true));
-typed.addEventListener("blur", () => (editing = false));
+typed.addEventListener("blur", () => {
+  editing = false;
+  if (shown) typed.value = stamp(shown.time);
+});
 byId("moment-form").addEventListener("submit", (event) => {
   event.preventDefault();
   editing = false;
