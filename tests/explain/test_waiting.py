@@ -30,7 +30,7 @@ def test_a_limit_is_named_with_its_queue_usage_and_ask(journal_of):
     assert some_of(limit, "queue", "limit", "usage", "ask") == ("dept", {"gpu": 8}, {"gpu": 6}, {"gpu": 4})
     assert some_of(holder, "job", "uid", "holds", "ends_by") == ("talk", 1, {"gpu": 6}, 600)
     assert answer["summary"] == [
-        "see waits, because too little is left under a limit.",
+        "see waits, because queue dept has too little left under its limit.",
         "Queue dept uses 6 of 8 GPUs under its limit, and the job needs 4 GPUs.",
         "talk (queue speech) holds 6 GPUs, and cannot be evicted: see has nothing to reclaim, since queue vision has "
         "no quota of CPUs or GPUs. It ends by 00:10:00 UTC (in 8m20s).",

@@ -215,6 +215,7 @@ class Case:
             engine.conclude()
             then = standing_of(engine.index, engine.state.jobs[job.name], ALL)["promise"]
             self.require(not then or then["prospect"] != "too_early", "it gets no reservation then")
+        self.require(promise["prospect"] != "due", "the scheduler has left it without its reservation")
         if promise["prospect"] == "nodes_required":
             self.require(any(node.required_by for node in self.state.nodes.values()), "no node is required")
 

@@ -236,6 +236,7 @@ class Prospect(StrEnum):
     GREEDY = "greedy"
     NOT_FIRST = "not_first"
     TOO_EARLY = "too_early"
+    DUE = "due"
     NODES_REQUIRED = "nodes_required"
 
 

@@ -57,7 +57,7 @@ def described(state: State, job: Job, short: Short, *, if_empty: bool = False, r
     setting, owner = _setting_of(state, job, ledger)
     return Limit(
         setting=setting,
-        queue=owner and owner.name,
+        queue=owner.name if owner else None,
         user=job.user if setting == "user_limit" else None,
         limit=amounts(state, ledger.size, lanes),
         usage=None if if_empty else amounts(state, ledger.used, lanes),

@@ -7,6 +7,7 @@ from moorage_engine.explain.findings import Place, Promise, Prospect
 from moorage_engine.index import Index
 from moorage_engine.index.line import Line
 from moorage_engine.keeping import has_waited_long_enough
+from moorage_engine.reserving import open_ended
 from moorage_engine.state import Job, order_of
 
 
@@ -40,7 +41,8 @@ def promise_to(index: Index, job: Job, most: int) -> Promise:
             return Promise(prospect=Prospect.NOT_FIRST)
     if not has_waited_long_enough(index, job):
         return Promise(prospect=Prospect.TOO_EARLY, reserves_at=job.waiting_since + state.policy.reserve_after)
-    return Promise(prospect=Prospect.NODES_REQUIRED)
+    plan = open_ended(state, job, index.places[job].line.demand, state.queues[job.queue])
+    return Promise(prospect=Prospect.DUE if plan else Prospect.NODES_REQUIRED)
 
 
 def _rivals(index: Index, job: Job) -> list[Line]:

@@ -19,7 +19,7 @@ async def explain(answers: Answers, job: str, uid: int | None = None, at: str | 
         raise BadQuestion(f"job: no name is longer than {limits.NAME_BYTES} bytes")
     view = await answers.view(at)
     step, now, live = view.step, written(view.time), view.state.jobs.get(job)
-    standing = None
+    standing: Row | None = None
     if live and uid in (None, live.uid):
         standing = {"state": live.phase, "priority": live.priority} | standing_of(view.index, live)
     parents = {name: queue.spec.parent for name, queue in view.state.queues.items()}
@@ -41,15 +41,14 @@ async def explain(answers: Answers, job: str, uid: int | None = None, at: str | 
 
 def _finished(name: str, past: Past, now: float) -> Row:
     finish = past.entries[-1]
-    priority = [entry["priority"] for entry in past.entries if "priority" in entry][-1]
-    outcome = {"cancelled": "was cancelled", "timed_out": "timed out"}.get(finish["outcome"], finish["outcome"])
+    outcome = str(finish["outcome"]).replace("cancelled", "was cancelled").replace("_", " ")
     if finish["outcome"] == "cancelled" and finish["by"]:
         outcome += f" by {finish['by']}, and finished"
     stops = [entry["text"] for entry in past.entries if entry["type"] == "stop" and entry["reason"] == finish["reason"]]
     cause = stops[-1:] if finish["outcome"] in ("failed", "timed_out") else []
     return nothing_in_the_way() | {
         "state": Phase.FINISHED,
-        "priority": priority,
+        "priority": past.priority,
         "reason": finish["reason"],
         "outcome": finish["outcome"],
         "summary": [f"{name} {outcome} at {moment(finish['time'], now)}.", *cause],

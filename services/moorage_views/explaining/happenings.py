@@ -60,7 +60,7 @@ def rule_of(taking: Row) -> str:
         case "higher_priority":
             return f"higher priority in queue {loser['queue']}: {taker['priority']} against {loser['priority']}"
         case "required_node":
-            return f"a required node: {priorities}"
+            return f"the rule for a required node: {priorities}"
         case "giving_back" if loser["queue"] == taker["queue"]:
             return f"giving back tasks above the minimum, within queue {loser['queue']}: {priorities}"
         case "giving_back":
@@ -213,20 +213,20 @@ def _finish(finish: Row, now: float) -> str:
 
 
 def _made_room(made: Row, now: float) -> str:
-    by_rule: dict[tuple[str, str, str], list[Row]] = {}
+    by_rule: dict[object, list[Row]] = {}
     for victim in made["victims"]:
-        by_rule.setdefault((victim["type"], victim["reason"], victim.get("figures", {}).get("queue")), []).append(
-            victim
-        )
+        figures = victim.get("figures", {})
+        priority = victim["reason"] != "reclaim" and figures.get("priority")
+        by_rule.setdefault((victim["type"], victim["reason"], figures.get("queue"), priority), []).append(victim)
     parts = [_loss(victims) for victims in by_rule.values()]
     more = made["victim_count"] - len(made["victims"])
-    return " ".join([*parts, f"So did {count(more, 'more job')}."] if more else parts)
+    return " ".join([*parts, f"{count(more, 'more job')} gave way to it too."] if more else parts)
 
 
 def _loss(victims: list[Row]) -> str:
     first, names = victims[0], some([victim["job"] for victim in victims])
     if first["type"] == "unreserve":
-        return f"{names} gave up {'its reservation' if len(victims) == 1 else 'their reservations'} for it."
+        return f"{names} lost {'its reservation' if len(victims) == 1 else 'their reservations'} to it."
     verb = f"{'was' if len(victims) == 1 else 'were'} {'evicted' if first['type'] == 'preempt' else 'shrunk'}"
     return f"{names} {verb} to make room for it, by {rule_of(first)}."
 

@@ -33,6 +33,7 @@ class Past(NamedTuple):
     entries: list[Row]
     omitted: int
     evictions: int
+    priority: int  # its last
 
 
 async def past_of(timeline: Timeline, name: str, life: Life, above: Above) -> Past:
@@ -44,7 +45,9 @@ async def past_of(timeline: Timeline, name: str, life: Life, above: Above) -> Pa
     for happening in kept:
         behind = _behind(happening, events[happening.step.number], submission, takers, above)
         entries.append(_entry(happening, behind))
-    return Past(submission, entries, len(found) - len(kept), sum(fact["type"] == "preempt" for _, fact, _ in found))
+    evictions = sum(fact["type"] == "preempt" for _, fact, _ in found)
+    priorities = [fact["priority"] for _, fact, _ in found if "priority" in fact]
+    return Past(submission, entries, len(found) - len(kept), evictions, priorities[-1])
 
 
 def _happenings(name: str, life: Life) -> Iterator[Happening]:
@@ -128,15 +131,15 @@ def _entry(happening: Happening, behind: list[Row]) -> Row:
     } | {key: fact[key] for key in (*_COPIED, "victims", "victim_count") if key in fact}
     if nodes:
         entry |= {"nodes": nodes[: limits.EXPLAINED_OF_A_KIND], "node_count": len(nodes)}
-    if news := [event for event in behind if event != own_event and _is_news(event, time)]:
+    if news := [event for event in behind if event != own_event and _is_news(event, fact, time)]:
         entry["text"] += f" Behind it: {'; '.join(happenings.of_event(event) + _when(event, time) for event in news)}."
     return entry
 
 
-def _is_news(event: Row, time: float) -> bool:
+def _is_news(event: Row, decision: Row, time: float) -> bool:
     """Whether it says more than the decision's own sentence."""
-    is_told = event["type"] in ("job.submitted", "node.removed") and event["time"] == time and not event["by"]
-    return event["type"] != "tasks.ended" and not is_told
+    is_told = "cause" in decision or (event["type"] == "job.submitted" and event["time"] == time)
+    return event["type"] != "tasks.ended" and (bool(event["by"]) or not is_told)
 
 
 def _when(event: Row, time: float) -> str:

@@ -18,7 +18,7 @@ from moorage_views.explaining.phrases import (
 )
 
 # What follows "It waits, because" or "It does not grow, because".
-BECAUSE = {
+_BECAUSE = {
     "held": "it is held",
     "engine_error": "the scheduler failed on it and held it",
     "backing_off": "it is backing off",
@@ -54,6 +54,13 @@ _PAUSES = {
     "task_succeeded": "A job that has begun to finish gets no more tasks.",
     "undecided": "Nothing is in its way. The scheduler has more to decide than fits one step, or is paused or down.",
 }
+
+
+def because(findings: Row) -> str:
+    first: Row = next(iter(findings["blocked_by"]), {})
+    if findings["reason"] == "at_limit" and "queue" in first:
+        return f"queue {first['queue']} has too little left under its limit"
+    return _BECAUSE[findings["reason"]]
 
 
 def _pause(pause: Row, now: float) -> str:
@@ -158,13 +165,15 @@ def _nodes(nodes: Row, now: float) -> str:
         )
     if not nodes["causes"]:
         return f"{needs}. The cluster has no nodes."
+    if nodes["node_count"] == 1 and room_for:
+        return f"{needs} on {nodes['causes'][0]['nodes'][0]}."
     if nodes["node_count"] == 1:
         return f"{needs}. Node {nodes['causes'][0]['nodes'][0]} {_predicate(nodes['causes'][0])}."
     return f"{needs}. Of {count(nodes['node_count'], 'node')}, {'; '.join(cause['text'] for cause in nodes['causes'])}."
 
 
 def _ahead(ahead: Row, now: float) -> str:
-    return f"{ahead['job']} (priority {ahead['priority']}) goes first, and waits because {BECAUSE[ahead['reason']]}."
+    return f"{ahead['job']} (priority {ahead['priority']}) goes first, and waits because {_BECAUSE[ahead['reason']]}."
 
 
 def _reservation(reserved: Row, now: float) -> str:

@@ -96,4 +96,4 @@ def _number(name: str, number: float) -> str:
     for size, suffix in _BINARY_UNITS if name == "memory" or number >= 1024**2 else ():
         if number >= size:
             return f"{number / size:.4g}{suffix}"
-    return f"{number:,}"
+    return f"{number:,}".removesuffix(".0")

@@ -42,7 +42,7 @@ def standing_of(index: Index, job: Job, most: int = limits.EXPLAINED_OF_A_KIND) 
     is_parked = job in index.places and findings.place is None
     waited = (index.state.time - job.waiting_since) / 1000
     waits = "is parked" if is_parked else f"has waited {duration(waited, units=2)}" if waited >= 1 else "waits"
-    row["summary"].insert(0, f"{job.name} {waits}, because {obstacles.BECAUSE[findings.reason]}.")
+    row["summary"].insert(0, f"{job.name} {waits}, because {obstacles.because(row)}.")
     if findings.fits_until:
         longest = duration((findings.fits_until - index.state.time) / 1000, units=2)
         row["summary"].append(f"With a time limit of {longest} or less it would start now, and end in time.")
@@ -62,7 +62,7 @@ def _with_tasks(index: Index, job: Job, attempt: Attempt, most: int) -> Row:
     now = written(index.state.time)
     opening = _stopping(job, attempt, now) if attempt.stop else _running(index.state, job, attempt, now)
     if findings:
-        opening.append(f"It does not grow, because {obstacles.BECAUSE[findings.reason]}.")
+        opening.append(f"It does not grow, because {obstacles.because(row)}.")
         row["summary"] += ["Growth evicts nobody."] if row["holders"] else []
     return row | {
         "reason": attempt.stop.reason if attempt.stop else None,
@@ -74,8 +74,11 @@ def _with_tasks(index: Index, job: Job, attempt: Attempt, most: int) -> Row:
 def _running(state: State, job: Job, attempt: Attempt, now: float) -> list[str]:
     size, full = sum(attempt.counts.values()), sum(job.shape.counts.values())
     tasks = f"{size:,} of its {count(full, 'task')}" if size < full else count(size, "task")
-    where, since = some(sorted(node.name for node in attempt.nodes)), moment(written(attempt.admitted), now)
+    where = some(sorted({task.node.name for task in attempt.tasks.values()}))
+    since = moment(written(attempt.admitted), now)
     summary = [f"{job.name} is {job.phase}, with {tasks} on {where}. It was admitted at {since}."]
+    if (ended := size - sum(attempt.live.values())) > 0:
+        summary.append(f"{ended:,} of them {'has' if ended == 1 else 'have'} succeeded.")
     if job.phase is Phase.STARTING:
         late = sorted({task.node.name for task in attempt.tasks.values() if not task.started})
         summary.append(

@@ -36,6 +36,8 @@ def of_promise(promise: Row, now: float) -> str:
             return f"{_ENDLESS} It has reserved {room}, and starts once that is free."
         case "too_early":
             return f"{_ENDLESS} It gets a reservation at {moment(promise['reserves_at'], now)}, by reserve_after."
+        case "due":
+            return "It is due a reservation, which the scheduler has yet to make."
         case "greedy":
             return f"{_NO_PROMISE}: its queue is greedy and reserves nothing, so other jobs can pass it for ever."
         case "not_first":
