@@ -16,7 +16,6 @@ import pytest
 from moorage_replay.report import report_of
 from moorage_replay.report.meter import Meter
 from moorage_replay.report.page import as_html
-from moorage_replay.report.words import show_duration
 from tests.replay.replaying import HOUR, Journal, write_events
 from tests.simulating import event, job, node, queue
 
@@ -96,14 +95,6 @@ def test_a_curve_keeps_its_area_as_its_intervals_widen():
     for time, amount in ((0, 4), (6, -2), (1000, 8)):
         meter.add(time, amount)
     assert meter.means(1002) == [4, 3, *[2] * 248, 10]
-
-
-@pytest.mark.parametrize(
-    ("seconds", "text"),
-    [(0, "0s"), (0.25, "0.25s"), (59.4, "59s"), (59.6, "1m"), (3599.7, "1h"), (5400, "1h30m"), (353_776, "4d2h")],
-)
-def test_a_duration_is_shown_in_its_two_largest_units(seconds, text):
-    assert show_duration(seconds) == text
 
 
 class Page(HTMLParser):

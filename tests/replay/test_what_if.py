@@ -3,6 +3,7 @@
 import pytest
 
 from moorage_simulator.cluster import Nodes
+from moorage_simulator.executor import SimulatedExecutor
 from moorage_simulator.text import UnreadableInput
 from tests.replay.replaying import Journal, write_events
 from tests.simulating import event, job, node, queue
@@ -89,6 +90,19 @@ def test_a_stop_takes_as_long_as_it_did_or_else_as_long_as_others(recorded):
     jobs = job("other", 20, gpu=1, duration=100), job("urgent", 30, gpu=1, priority=1, duration=5)
     result = recorded(TWO, *seen, *jobs).what_if(ONE)
     assert (result.times("finish", "seen"), result.times("admit", "urgent")) == ([12], [37])
+
+
+def test_a_start_takes_as_long_as_it_did_and_one_that_never_came_times_out_again(recorded, monkeypatch):
+    monkeypatch.setattr(SimulatedExecutor, "see", lambda *_: None)  # These events are all that is reported.
+    reports = [
+        event("tasks.ended", 602, tasks=[1], outcome="stopped"),
+        *(event("tasks.started", 640, tasks=[2]), event("tasks.ended", 700, tasks=[2], outcome="succeeded")),
+    ]
+    journal = recorded(ONE, job("j", gpu=1), *reports)
+    assert journal.run.times("admit") == [0, 600 + 10]
+    for timeout, admitted in ((600, [0, 610]), (60, [0, 70]), (20, [0, 30, 30 + 20 + 20])):
+        result = journal.what_if(event("policy.set", start_timeout=timeout))
+        assert (result.times("admit", "j"), result.times("finish", "j")) == (admitted, [admitted[-1] + 90])
 
 
 @pytest.mark.parametrize(("real", "finish", "assumed"), [(True, 100, "never_started"), (False, 7, "declared_run_time")])
@@ -207,13 +221,13 @@ def test_the_command_shows_both_runs_the_jobs_and_the_assumptions(embedded):
     assert "default recorded 2 2 1 0.0278 0 0 0 100.0% 50s 1m40s 1.00 0.0278" in rows
     assert "default changed 2 2 1 0.0556 0 0 0 100.0% 0s 0s 1.00 0" in rows
     assert "second default - 1m40s 1m40s -> 0s 0 unfinished" in rows
-    assert "1 jobs were never seen to end: each runs until its time limit, or for ever" in rows
+    assert "1 jobs that were never seen to end: each runs until its time limit, or for ever" in rows
 
 
 def test_the_journal_of_real_processes_is_reproduced_and_changed(embedded):
     embedded.up()
     embedded.run("queue", "set", "default", "--limit", "cpu=1")
-    jobs = [job(name, cpu=1, held=False, run={"command": ["sleep", "0.2"]}) for name in "abc"]
+    jobs = [job(name, cpu=1, run={"command": ["sleep", "0.2"]}) for name in "abc"]
     embedded.run("publish", write_events(embedded.folder / "jobs.jsonl", jobs))
     for name in "abc":
         embedded.finish_of(name)

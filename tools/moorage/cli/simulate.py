@@ -78,7 +78,7 @@ def simulate(
     if file_format is not None and file_format.lower() not in FORMATS:
         raise Failure(f"--format: use one of {', '.join(FORMATS)}", Status.USAGE)
     node_files = [text for text in nodes or () if text == "-" or Path(text).exists()]
-    kinds = [parse_nodes(text) for text in nodes or () if text not in node_files]
+    kinds = [parse_nodes(text, "neither like {} nor a file") for text in nodes or () if text not in node_files]
     files = [*node_files, *files]
     refuse_to_overwrite(files, [path for path in (decisions, journal, html) if path])
     workload = _load(files, Options(file_format and file_format.lower(), fields, kinds, not no_borrowing, elastic))
@@ -134,12 +134,12 @@ def _load(files: list[str], options: "Options") -> "Workload":
     return workload
 
 
-def parse_nodes(text: str) -> "Nodes":
+def parse_nodes(text: str, complaint: str = "not like {}") -> "Nodes":
     from moorage_simulator.cluster import Nodes
 
     found = _NODES.fullmatch(text)
     if not found or not int(found[1] or 1):
-        raise Failure(f'--nodes: "{text}" is neither like 64xcpu=96,gpu=8 nor a file', Status.USAGE)
+        raise Failure(f'--nodes: "{text}" is {complaint.format("64xcpu=96,gpu=8")}', Status.USAGE)
     return Nodes(int(found[1] or 1), parse_resources([found[2]], "--nodes"))
 
 

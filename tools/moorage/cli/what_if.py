@@ -50,6 +50,8 @@ def what_if(
 
     options = Options(merge, [parse_nodes(text) for text in nodes or ()], top)
     wanted, recording = read_changes(changes), Recording(checkpoints)
+    if not wanted and not nodes:
+        warn("there is no change, so this shows how closely the recording is reproduced")
     with long_lived():
         read_period(log, cluster, journal, since, until, recording.read)
     with percent_bar("Simulating") as show:
@@ -75,10 +77,8 @@ def _print_result(result: Json) -> None:
             print(f"\n{title}")
             print_table(["JOB", "QUEUE", "USER", "BY", "WAIT", "EVICTIONS", "OUTCOME"], map(_job_row, result[key]))
     if result["assumptions"]:
-        print("\nAssumed:")
-        width = max(len(f"{each['count']:,}") for each in result["assumptions"])
-        for each in result["assumptions"]:
-            print(f"  {each['count']:>{width},}  {each['text']}")
+        print()
+        print_table(["COUNT", "ASSUMED"], [[f"{each['count']:,}", each["text"]] for each in result["assumptions"]])
 
 
 def _print_queues(recorded: Json, changed: Json) -> None:

@@ -57,11 +57,12 @@ def _tiles(figures: Figures) -> Iterator[Element]:
     unit = Unit.of(resource)
     used, borrowed, lost = (figures[key].get(resource, 0) for key in ("used_hours", "borrowed_hours", "lost_hours"))
     unstarted = sum(figures["never_started"].values())
+    ends = f"{figures['finished']:,} finished" + f", {unstarted:,} not started" * bool(unstarted)
     for title, value, detail in (
         (f"{unit.name}-hours used", unit.number(used), f"{figures['utilization'].get(resource, 0):.1%} of capacity"),
         ("Borrowed", unit.number(borrowed), f"{borrowed / (used or 1):.1%} of the hours used"),
         ("Lost to eviction", unit.number(lost), f"evictions: {figures['preemptions']:,}"),
-        ("Jobs submitted", f"{figures['jobs']:,}", f"{figures['finished']:,} finished, {unstarted:,} not started"),
+        ("Jobs submitted", f"{figures['jobs']:,}", ends),
         ("Median wait", show_duration(figures["median_wait"]), f"mean: {show_duration(figures['mean_wait'])}"),
         ("95th percentile wait", show_duration(figures["p95_wait"]), f"longest: {show_duration(figures['max_wait'])}"),
     ):
@@ -78,7 +79,7 @@ def _over_time(report: Report, figures: Figures) -> Iterator[Element]:
     if len(queues) > _COLOURS:
         layers.append(Layer(f"{len(queues) - _COLOURS:,} more", "others", curves.used_by_others))
     layers = [layer._replace(values=[value / unit.size for value in layer.values]) for layer in layers]
-    title, means = f"{unit.name} in use, by queue", f"means over {show_duration(clock.interval)}"
+    title, means = f"{unit.plural} in use, by queue", f"means over {show_duration(clock.interval)}"
     chart = over_time(title, clock, layers, [value / unit.size for value in curves.offered])
     yield _card(title, means, chart, [*layers, Layer("capacity", "capacity", ())])
     waiting = [Layer("jobs waiting", "waiting", curves.waiting)]

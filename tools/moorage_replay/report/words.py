@@ -1,12 +1,11 @@
 """A report's figures, for people."""
 
 from datetime import UTC, datetime
-from itertools import pairwise
 from typing import NamedTuple
 
 from moorage_simulator.summary import NO_USER
+from moorage_views.explaining.phrases import duration
 
-_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 _FIRST_DATE = 10**8  # Scenarios and some traces count from 0, and 1970 would mean nothing to their reader.
 
 
@@ -14,11 +13,13 @@ class Unit(NamedTuple):
     """How a resource is counted."""
 
     name: str
+    plural: str
     size: int = 1
 
     @staticmethod
     def of(resource: str) -> "Unit":
-        return {"gpu": Unit("GPU"), "cpu": Unit("CPU"), "memory": Unit("GiB", 2**30)}.get(resource, Unit(resource))
+        known = {"gpu": Unit("GPU", "GPUs"), "cpu": Unit("CPU", "CPUs"), "memory": Unit("GiB", "GiB of memory", 2**30)}
+        return known.get(resource, Unit(resource, resource))
 
     def number(self, amount: float) -> str:
         return show_number(amount / self.size)
@@ -31,16 +32,7 @@ def show_number(number: float) -> str:
 
 
 def show_duration(seconds: float | None) -> str:
-    """In its two largest units."""
-    if seconds is None:
-        return "-"
-    if seconds < 9.995:
-        return f"{round(seconds, 3):.3g}s"
-    for (unit, size), (smaller, part) in pairwise(_UNITS):
-        large, small = divmod(round(seconds / part), size // part)
-        if large and seconds >= size - 0.5:
-            return f"{large}{unit}{small}{smaller}" if small else f"{large}{unit}"
-    return f"{seconds:.0f}s" if seconds < 59.5 else "1m"
+    return "-" if seconds is None else duration(seconds, units=2)
 
 
 def is_a_date(seconds: float) -> bool:
