@@ -65,6 +65,7 @@ OUTPUT_CONNECTIONS = 64  # that an executor serves at once
 
 # Demand and dry runs
 DEMAND_GANGS = 10_000
+DEMAND_TASKS = 65_536  # of those gangs
 DEMAND_KINDS = 64
 DEMAND_NODES = 1000  # of a kind, unless more are asked for, or one gang needs more
 FORECAST_SECONDS = 120
@@ -73,6 +74,7 @@ FORECAST_SECONDS = 120
 METRIC_QUEUES = 100
 METRIC_RESOURCES = 8
 METRIC_KINDS = 20
+METRIC_KIND_CHARACTERS = 200
 
 # The dashboard
 DASHBOARD_PAGE = 50

@@ -1,11 +1,12 @@
 """Gauges whose labels come from the cluster, and so need a bound."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from prometheus_client import Metric
 
 REST = "(other)"
+
+Samples = dict[str, list[tuple[dict[str, str], float]]]
 
 
 class Bounded:
@@ -22,16 +23,14 @@ class Sums:
     """Samples with equal labels are added up. It is plain data, so that it can come from another process."""
 
     def __init__(self) -> None:
-        self._samples: dict[str, Counter[tuple[tuple[str, str], ...]]] = {}
+        self._samples: dict[str, dict[tuple[tuple[str, str], ...], float]] = {}
 
     def add(self, name: str, value: float, **labels: str) -> None:
-        self._samples.setdefault(name, Counter())[tuple(labels.items())] += value  # type: ignore[assignment]
+        sums, key = self._samples.setdefault(name, {}), tuple(labels.items())
+        sums[key] = sums.get(key, 0) + value
 
-    def plain(self) -> "Samples":
+    def plain(self) -> Samples:
         return {name: [(dict(labels), value) for labels, value in sums.items()] for name, sums in self._samples.items()}
-
-
-Samples = dict[str, list[tuple[dict[str, str], float]]]
 
 
 def gauges(samples: Samples, helps: dict[str, str]) -> list[Metric]:

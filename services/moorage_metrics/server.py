@@ -5,6 +5,7 @@ import socketserver
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.metadata import version
@@ -17,10 +18,6 @@ from prometheus_client import CollectorRegistry, Info, Metric, ProcessCollector,
 from prometheus_client.registry import Collector
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-
-_PROCESS = CollectorRegistry()
-ProcessCollector(registry=_PROCESS)
-Info("moorage_build", "The release that runs.", registry=_PROCESS).info({"version": version("moorage")})
 
 _served: list[Collector] = []
 
@@ -36,7 +33,7 @@ class Families(list[Metric]):
 
 def exposition(*sources: Collector) -> bytes:
     """With the metrics of the process."""
-    return generate_latest(Families(family for source in (_PROCESS, *sources) for family in source.collect()))
+    return generate_latest(Families(family for source in (_of_the_process(), *sources) for family in source.collect()))
 
 
 def is_served(source: Collector) -> bool:
@@ -67,6 +64,14 @@ def metrics_served(host: str, port: int | None, *sources: Collector) -> Iterator
             _served.remove(source)
         server.shutdown()
         server.server_close()
+
+
+@cache
+def _of_the_process() -> Collector:
+    registry = CollectorRegistry()
+    ProcessCollector(registry=registry)
+    Info("moorage_build", "The release that runs.", registry=registry).info({"version": version("moorage")})
+    return registry
 
 
 class _Server(socketserver.ThreadingTCPServer):

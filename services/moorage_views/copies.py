@@ -58,8 +58,9 @@ def and_undo(work: Callable[[], Json]) -> Json:
     theirs.close()
     with ours, ours.makefile("rb") as stream:
         written = stream.read()
-    is_whole = not os.waitpid(child, 0)[1] and written
-    outcome = orjson.loads(written) if is_whole else {"error": "its process was killed"}
+    if os.waitpid(child, 0)[1] or not written:
+        raise ForkFailed("its process was killed")
+    outcome = orjson.loads(written)
     if "error" in outcome:
         raise ForkFailed(outcome["error"])
     result: Json = outcome["result"]

@@ -15,7 +15,7 @@ from moorage_views.answers import Answers
 from moorage_views.copies import on_a_copy
 from moorage_views.errors import BadQuestion
 from moorage_views.explaining import standing_of
-from moorage_views.explaining.obstacles import BECAUSE
+from moorage_views.explaining.obstacles import because
 from moorage_views.explaining.phrases import Row, count, moment, some
 from moorage_views.rehearsal import rehearse, settled
 from moorage_views.view import View
@@ -92,7 +92,7 @@ def _wait(engine: Engine, job: Job) -> Row:
         summary = [f"It would make room for {_tasks(job, fate['nodes'])}, and start by {start_by}."]
         return fate | {"outcome": "makes_room", "summary": summary}
     outcome, would = ("parked", "be parked") if place and place.line.parked else ("waits", "wait")
-    summary = [f"It would {would}, because {BECAUSE[fate['reason']]}.", *standing["summary"][1:]]
+    summary = [f"It would {would}, because {because(standing)}.", *standing["summary"][1:]]
     return fate | {"outcome": outcome, "summary": summary}
 
 

@@ -11,7 +11,6 @@ from moorage_schemas import limits
 from moorage_views.demand import demand_in
 from moorage_views.view import View
 
-_KIND_CHARACTERS = 200
 _LIVE_PHASES = (Phase.WAITING, Phase.STARTING, Phase.RUNNING, Phase.STOPPING)
 
 HELPS = {
@@ -62,7 +61,7 @@ def demand_gauges(view: View) -> Samples:
     sums.add("moorage_demand_capped", is_capped)
     for name, amount in (dict.fromkeys(resources.kept, 0) | demand["resources"]).items():
         sums.add("moorage_demand_resources", amount, resource=resources[name])
-    texts = (row["kind"] for row in demand["kinds"] if len(row["kind"]) <= _KIND_CHARACTERS)
+    texts = (row["kind"] for row in demand["kinds"] if len(row["kind"]) <= limits.METRIC_KIND_CHARACTERS)
     kinds = Bounded(texts, limits.METRIC_KINDS)
     for row in demand["kinds"]:
         sums.add("moorage_demand_nodes", row["add"], kind=kinds[row["kind"]])
@@ -116,7 +115,7 @@ def _waits(sums: Sums, index: Index, queues: Bounded) -> None:
 
 
 def _overdue(state: State, holder: Job) -> int:
-    start_by = holder.reservation and holder.reservation.start_by
+    start_by = holder.reservation.start_by if holder.reservation else None
     return 0 if start_by is None else state.time - start_by
 
 

@@ -19,7 +19,8 @@ from moorage_views.demand import demand_in
 from moorage_views.dry_run import dry_run_in
 from moorage_views.gauges import cluster_gauges
 from moorage_views.view import View
-from tools.bench.scale import Cluster
+
+from .scale import Cluster
 
 SUBMISSION = b'{"type": "job.submitted", "job": "new", "queue": "q0", "priority": 1, "resources": {"gpu": 8}}'
 
@@ -34,6 +35,11 @@ def measure(name: str, work: Callable[[], Any], expected: Callable[[Any], object
     print(f"{name:32}{cpu:>6.2f} s of CPU{time.monotonic() - began:>8.2f} s in all")
 
 
+def fills(most: int, demand: dict[str, Any]) -> bool:
+    (kind,) = demand["kinds"]
+    return bool(kind["more"] and 0.99 * most <= kind["add"] <= most)
+
+
 def main() -> None:
     nodes, waiting = (*map(int, sys.argv[1:]), *(5000, 100_000)[len(sys.argv) - 1 :])
     gc.disable()  # as in a fork
@@ -42,8 +48,7 @@ def main() -> None:
     measure("a dry run that evicts", partial(dry_run_in, view, SUBMISSION), lambda answer: answer["evicted"])
     measure("the cluster's gauges", partial(cluster_gauges, view), lambda gauges: gauges["moorage_queue_jobs"])
     for most in 1000, 10_000:
-        work = partial(demand_in, view, most=most)
-        measure(f"demand --most {most}", work, lambda answer, most=most: 0 < answer["kinds"][0]["add"] <= most)  # type: ignore[misc]
+        measure(f"demand --most {most}", partial(demand_in, view, most=most), partial(fills, most))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ from moorage_views.rehearsal import steps_after
 
 _GPUS_ON_A_NODE = 128  # The engine looks through a node's devices at each start.
 _TASKS_ON_A_NODE = 1024
-_MOST_TASKS = 2 * limits.TASKS_PER_JOB
 
 
 class Gangs(TypedDict):
@@ -35,7 +34,7 @@ def gangs_in_want_of_nodes(engine: Engine, among: dict[int, Job]) -> Gangs:
             for admit in started(step, among):
                 uids.append(admit.uid)
                 tasks += len(admit.start)
-            if len(uids) > limits.DEMAND_GANGS or tasks > _MOST_TASKS:
+            if len(uids) > limits.DEMAND_GANGS or tasks > limits.DEMAND_TASKS:
                 return Gangs(uids=uids[: limits.DEMAND_GANGS], more=True)
         if len(uids) == before:
             return Gangs(uids=[uid for uid in uids if among[uid].runs_on], more=False)
@@ -50,7 +49,7 @@ def _made_to_measure(index: Index, labels_of_single_nodes: set[str]) -> Iterator
         for group in line.kind.shape.groups.values():
             labels = {label: values[0] for label, values in group.constraint.selector}
             if labels_of_single_nodes.isdisjoint(labels):
-                key = tuple(labels.items()), tuple(group.resources)
+                key: object = tuple(labels.items()), tuple(group.resources)
                 tasks[key] += jobs * group.count
                 task = largest.setdefault(key, Kind({}, labels)).resources
                 task.update({name: max(amount, task.get(name, 0)) for name, amount in group.resources.items()})
@@ -58,7 +57,7 @@ def _made_to_measure(index: Index, labels_of_single_nodes: set[str]) -> Iterator
         gpus = one.resources.get("gpu", 0) // 1000
         each = max(_GPUS_ON_A_NODE // gpus, 1) if gpus else _TASKS_ON_A_NODE
         kind = Kind({name: amount * each for name, amount in one.resources.items()}, one.labels)
-        yield from [kind] * -(-min(tasks[key], _MOST_TASKS) // each)
+        yield from [kind] * -(-min(tasks[key], limits.DEMAND_TASKS) // each)
 
 
 def _for_what_is_kept(state: State) -> Iterator[Kind]:

@@ -13,6 +13,7 @@ from moorage_schemas.events import NodeSet
 from moorage_schemas.parsing import InvalidEvent, validate_event
 from moorage_schemas.reasons import LEAVING_TAINT
 from moorage_schemas.values import held, shown, written
+from moorage_views.demand.starting import lines_for_any_node
 from moorage_views.errors import BadQuestion
 
 _LABEL, _TAINT = "label:", "taint:"
@@ -76,7 +77,8 @@ def parse_kind(text: str) -> Kind:
 def present_kinds(index: Index) -> list[Kind]:
     """The most common first. A label tells kinds apart only where a waiting job selects it, with that value."""
     state, own = index.state, labels_of_single_nodes(index.state)
-    selectors = {group.constraint.selector for shape in index.demands for group in shape.groups.values()}
+    shapes = {line.kind.shape for line in lines_for_any_node(index)}
+    selectors = {group.constraint.selector for shape in shapes for group in shape.groups.values()}
     selected = {(label, value) for one in selectors for label, values in one if label not in own for value in values}
     kinds: dict[object, list[Kind]] = {}
     for node in sorted(state.nodes.values(), key=lambda node: (_memory(node.spec.resources), node.name)):
