@@ -1,4 +1,5 @@
-# One broker, the scheduler and two executors. From the host, the log is kafka://127.0.0.1:9092.
+# One broker, the scheduler, the gateway and two executors. From the host, the log is kafka://127.0.0.1:9092, and the
+# dashboard is at http://127.0.0.1:8470. For a token: docker compose exec gateway moorage token create NAME --role admin
 name: moorage
 
 x-moorage: &moorage
@@ -8,6 +9,9 @@ x-moorage: &moorage
   environment:
     MOORAGE_LOG: kafka://kafka:19092
     MOORAGE_CLUSTER: ${MOORAGE_CLUSTER:-moorage}
+    # With a secret of 16 bytes or more, `moorage logs` reaches tasks through the gateway.
+    MOORAGE_OUTPUT_SECRET: ${MOORAGE_OUTPUT_SECRET:-}
+    MOORAGE_SERVE_OUTPUT: ${MOORAGE_OUTPUT_SECRET:+0.0.0.0:8471}
   depends_on:
     kafka:
       condition: service_healthy
@@ -54,6 +58,17 @@ services:
     <<: *moorage
     command: [moorage, scheduler]
 
+  gateway:
+    <<: *moorage
+    command: [moorage, gateway, --host, 0.0.0.0, --allow-host, gateway]
+    ports:
+      - 127.0.0.1:${MOORAGE_GATEWAY_PORT:-8470}:8470
+    volumes:
+      - gateway:/home/moorage # Has the tokens.
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as it; it.urlopen('http://127.0.0.1:8470/readyz')"]
+      interval: 15s
+
   # Each would find the whole host's CPUs and memory, so each is told its share.
   node-1:
     <<: *executor
@@ -69,5 +84,6 @@ services:
 
 volumes:
   kafka:
+  gateway:
   node-1:
   node-2:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.service.processes import Commands
+from tests.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,6 +55,7 @@ def test_the_services_commands_run_a_gang_over_both_executors(services, kafka_ad
     log, commands = SimpleNamespace(address=kafka_address, cluster=cluster), Commands(tmp_path)
     ours = {name: service["command"] for name, service in services.items() if name != "kafka"}
     assert {command[0] for command in ours.values()} == {"moorage"}
+    ours["gateway"] += ["--host", "127.0.0.1", "--port", "0"]  # In its container it listens everywhere.
     try:
         running = {name: commands.start(log, *command[1:]) for name, command in ours.items()}
         running["scheduler"].wait_for("leading")
@@ -63,6 +65,7 @@ def test_the_services_commands_run_a_gang_over_both_executors(services, kafka_ad
         (admit,) = (decision for decision in decisions if decision["type"] == "admit")
         assert {task["node"] for task in admit["start"]} == {"node-1", "node-2"}
         assert admit["leader"] in services
-        assert [running[name].terminate() for name in ("node-1", "node-2", "scheduler")] == [0, 0, 0]
+        wait_until(lambda: "gateway ready" in running["gateway"].output.read_text(), "the gateway", 60)
+        assert [running[name].terminate() for name in ("node-1", "node-2", "gateway", "scheduler")] == [0, 0, 0, 0]
     finally:
         commands.kill_all()

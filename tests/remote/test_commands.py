@@ -11,6 +11,8 @@ from moorage_log.address import open_log
 from moorage_log.interface import Outgoing, OutOfRange
 from moorage_schemas import limits
 from moorage_schemas.topics import Topic
+from moorage_views.answers import Answers
+from moorage_views.lookups import find_job
 from tests.gateway.serving import gateway_of, start_gateway
 from tests.remote.conftest import Cluster
 from tests.running import DEADLINE
@@ -86,6 +88,16 @@ async def test_a_crowd_of_waiting_readers_does_not_keep_a_submitter_out(remote, 
     assert {await reader.readline() for reader, _ in crowd} == {b"HTTP/1.1 200 OK\r\n"}
     for _, writer in crowd:
         writer.close()
+
+
+async def test_a_job_that_the_state_has_forgotten_is_still_found(remote, ada):
+    job = await asyncio.to_thread(ada.client.submit, "exit 1", name="forgotten")
+    await asyncio.to_thread(ada.finish_of, job)
+    answers = Answers(open_log(remote.site.log, remote.site.cluster))
+    (await answers.view()).state.finished.clear()
+    found = await find_job(answers, "forgotten")
+    await answers.log.close()
+    assert (found["uid"], found["outcome"]) == (job.uid, "failed")
 
 
 def test_an_admin_verifies_the_same_journal(remote, admin):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import signal
 from pathlib import Path
 
@@ -195,3 +196,19 @@ def test_a_move_from_sqlite_to_kafka_loses_no_task_and_takes_the_first_event(tmp
         verdict = new.json("replay", "verify", "--json", "--expect-head", exported["head"])
         assert (verdict["ok"], verdict["snapshots"]) == (True, exported["snapshots"])
         assert exported["snapshots"]
+
+
+def test_an_executor_that_keeps_only_its_identity_joins_a_restored_backup_at_once(embedded):
+    up = embedded.up("--lease", "1h", "--state-dir", "executor")
+    embedded.client.submit("echo $MOORAGE_TASK >> ran; sleep 600", name="a", workdir=str(embedded.folder))
+    read_when_written(embedded.folder / "ran")
+    embedded.run("replay", "export", "backup")
+    assert up.stop() == 0
+
+    (history,) = (embedded.folder / "executor").glob("moorage-*")
+    shutil.rmtree(history)
+    restored = {"MOORAGE_LOG": str(embedded.folder / "restored.sqlite")}
+    embedded.run("replay", "import", "backup", env=restored)
+    (embedded.folder / "ran").unlink()
+    embedded.up("--state-dir", "executor", env=restored)
+    assert read_when_written(embedded.folder / "ran") == ["1"]

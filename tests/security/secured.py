@@ -13,7 +13,7 @@ from tests.log.outside import Outsider
 from tests.running import ROOT
 from tests.waiting import wait_until
 
-ROLES = ("scheduler", "executor", "producer", "reader", "operator")
+ROLES = ("scheduler", "executor", "producer", "reader", "operator", "gateway")
 LISTENERS = {"TLS": "SSL", "MUTUAL": "SSL", "LOGIN": "SASL_SSL", "BARE": "SASL_PLAINTEXT"}
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 
