@@ -77,6 +77,8 @@ class Figures(Part):
     """Whether the job is entitled there: with what it gets, or before it loses anything."""
     share: Number
     """The queue's share at the same point, to six decimals."""
+    past_share: Number | None = None
+    """Under usage_half_life: the decaying average of its share, which queue order adds."""
 
 
 class Admit(JobDecision):

@@ -269,6 +269,8 @@ class QueueSet(Event):
     weight: Annotated[float, Field(ge=0.001, le=limits.WEIGHT, allow_inf_nan=False)] = 1
     """Its part of the room, against its siblings."""
     order: Literal["backfill", "fifo", "greedy"] = "backfill"
+    backfill_order: Literal["queue", "shortest"] = "queue"
+    """In which order the jobs are tried that may start around the first: the queue's, or shortest time limit first."""
     preempt: Literal["lower_priority", "never"] = "lower_priority"
     """Which jobs of this queue its jobs may evict."""
     reclaim: Literal["any", "lower_priority", "never"] = "any"
@@ -306,8 +308,6 @@ class PolicySet(Event):
     """Changes the settings that it names."""
 
     UNSUPPORTED = {
-        "rebalance": (False,),
-        "usage_half_life": (),
         "topology_levels": ([],),
         "placement": ("pack",),
     }
@@ -319,6 +319,10 @@ class PolicySet(Event):
     """How long the tasks of an admission have to be reported started. At first 600 s."""
     resize_cooldown: Duration | None = None
     """How long after its admission or last resize an elastic job does not grow. At first 0."""
+    rebalance: bool | None = None
+    """Whether a job may evict borrowers of a queue with a higher share, up to an even share. At first false."""
+    usage_half_life: Duration | None = None
+    """Queue order also counts what queues borrowed in the past, which fades by half in this time. At first 0: off."""
 
 
 AnyEvent = (

@@ -23,6 +23,7 @@ class Reason(StrEnum):
     HIGHER_PRIORITY = "higher_priority", "A job of the same queue with a higher priority needs the room."
     RECLAIM = "reclaim", "A job that is entitled to the room takes it back from a borrower."
     GIVING_BACK = "giving_back", "An elastic job gives up tasks above its minimum, so that another job can start."
+    REBALANCE = "rebalance", "A job of a queue with a lower share takes the room of a borrower, up to an even share."
     GROWTH = "growth", "An elastic job grows into idle room."
     COUNT_LOWERED = "count_lowered", "The job's full size was lowered."
 
@@ -33,6 +34,7 @@ class Reason(StrEnum):
     CANNOT_BE_KEPT = "cannot_be_kept", "A node, a queue or a job changed, so the reservation no longer holds."
     MAKING_ROOM = "making_room", "The job claims the room of tasks that were told to stop, and waits for their end."
     OUTRANKED = "outranked", "A job that outranks the holder took the room."
+    FAIR_SHARE = "fair_share", "Under usage_half_life, a job of a queue that is ahead in queue order took the room."
     TAKEN_OVER = "taken_over", "A job ahead of it in its queue takes the queue's reservation."
 
     # stop, running, finish

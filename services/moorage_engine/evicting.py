@@ -36,7 +36,7 @@ def carry_out(index: Index, draft: Draft, job: Job, clearance: Clearance) -> Non
     for other, task_ids in fresh.items():
         _start_without(draft, other, task_ids, job)
     for victim, rule in clearance.victims:
-        if victim.fresh and not victim.task and rule is Reason.RECLAIM:
+        if victim.fresh and not victim.task and rule in (Reason.RECLAIM, Reason.REBALANCE):
             draft.note(facts.Displaced(job=victim.job.name, uid=victim.job.uid))
     if running:
         draft.settle()
@@ -52,13 +52,13 @@ def _tasks_of(victim: Victim) -> list[Task]:
 
 
 def _figures_of_the_taker(index: Index, job: Job, clearance: Clearance) -> dict[tuple[Queue, Reason], facts.Figures]:
-    """Giving back compares its side's share as it is. The other rules judge it with the victims gone."""
+    """Giving back and rebalancing compare its side's share as it is. Other rules judge it with the victims gone."""
     after, size = Usage(), clearance.size.ask.vector
     for victim, _ in clearance.victims:
         after.add(victim.source.queue, -victim.vector)
     figures = {}
     for side, rule in {(victim.source.own_side, rule): None for victim, rule in clearance.victims}:
-        usage = side.committed if rule is Reason.GIVING_BACK else after.of(side)
+        usage = side.committed if rule in (Reason.GIVING_BACK, Reason.REBALANCE) else after.of(side)
         figures[side, rule] = figures_of(index.state, job, side, size, usage, usage + size)
     return figures
 

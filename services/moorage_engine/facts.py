@@ -193,6 +193,7 @@ class QueueSet(Event):
     max_priority: int | None = None
     default_time_limit: Thousandths | None = None
     max_time_limit: Thousandths | None = None
+    backfill_order: str | None = None  # None: "queue"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -207,6 +208,8 @@ class PolicySet(Event):
     reserve_after: Thousandths | None = None
     start_timeout: Thousandths | None = None
     resize_cooldown: Thousandths | None = None
+    rebalance: bool | None = None
+    usage_half_life: Thousandths | None = None  # 0: off
 
 
 # Decisions
@@ -264,6 +267,7 @@ class Figures:
     quota: Amounts
     entitled: bool
     share: Millionths
+    past_share: Millionths | None = None  # under usage_half_life
 
 
 @dataclass(slots=True, kw_only=True)

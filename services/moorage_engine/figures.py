@@ -1,7 +1,7 @@
 """The figures that a decision compared, for whoever asks why."""
 
 from moorage_engine import facts
-from moorage_engine.quotas import WHOLE_SHARE, entitles, share
+from moorage_engine.quotas import WHOLE_SHARE, entitles, past_share, share
 from moorage_engine.state import Job, Queue, State
 from moorage_engine.vectors import Vector, amount_in
 from moorage_schemas import limits
@@ -19,8 +19,13 @@ def figures_of(state: State, job: Job, queue: Queue, size: Vector, usage: Vector
         {name: writable(amount_in(usage, lane)) for name, lane in asked.items()},
         {name: writable(quota[name]) for name in asked if name in quota},
         entitles(queue, job.shape.least.ask, judged),
-        min((share(queue, judged, state.total) * 10**6 + WHOLE_SHARE // 2) // WHOLE_SHARE, _LARGEST_SHARE),
+        in_millionths(share(queue, judged, state.total)),
+        in_millionths(past_share(state, queue)) if state.policy.usage_half_life else None,
     )
+
+
+def in_millionths(its_share: int) -> int:
+    return min((its_share * 10**6 + WHOLE_SHARE // 2) // WHOLE_SHARE, _LARGEST_SHARE)
 
 
 def of_getting(state: State, job: Job, size: Vector, usage: Vector | None = None) -> facts.Figures:

@@ -146,6 +146,10 @@ class Auditor:
             and other.priority < job.priority
             and spec.preempt != "never",
             Reason.RECLAIM: is_borrower and mine.entitled and _may_reclaim(spec.reclaim, job, other),
+            Reason.REBALANCE: state.policy.rebalance
+            and is_borrower
+            and mine.share <= its.share
+            and _may_reclaim(spec.reclaim, job, other),
         }
         return other.required_node is None and allowed.get(Reason(decision.reason), False)
 

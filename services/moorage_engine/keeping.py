@@ -41,7 +41,8 @@ def give_way(index: Index, draft: Draft, job: Job, passed: Passed) -> None:
         if _why_it_fails(index, holder, reservation.ledgers) or runs_into_another(reservation, passed):
             if reservation.claim and passed[reservation] is Reason.RECLAIM:
                 draft.note(facts.Displaced(job=holder.name, uid=holder.uid))
-            _replace(index, draft, holder, Reason.OUTRANKED, job)
+            reason = Reason.FAIR_SHARE if passed[reservation] is Reason.FAIR_SHARE else Reason.OUTRANKED
+            _replace(index, draft, holder, reason, job)
 
 
 def has_waited_long_enough(index: Index, job: Job) -> bool:

@@ -218,7 +218,7 @@ class RoomMaker:
             law = self._law(size, entitled)
         usage, victims = Usage(), []
         for victim in trial.victims:
-            if (rule := law.rule(victim, usage)) is None:
+            if (rule := law.rule(victim, usage)) is None or not law.stays_lawful(victim, rule, trial.after):
                 return None
             victims.append((victim, rule))
             usage.add(victim.source.queue, -victim.vector)

@@ -68,7 +68,8 @@ def to_start_or_reserve(index: Index, draft: Draft, job: Job, queue: Queue) -> O
         return Offer(job, plan, draft.version)
     if may_reach_across(index, queue, job.shape.least.ask):
         found.append(_ANY_CHANGE)
-    return [*found, _ANYTHING] if search.clashed else found
+    may_get_ahead = index.state.policy.usage_half_life and len(index.state.holders) > (own is not None)
+    return [*found, _ANYTHING] if search.clashed or may_get_ahead else found
 
 
 def offer_or_sleep(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list[Obstacle]:

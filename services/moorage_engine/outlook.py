@@ -10,7 +10,7 @@ from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.binding import beside_claims, binds, less_kept, standing_of
 from moorage_engine.firm_quota import BesideFirmHolders, ForItself, has_firm_holders
 from moorage_engine.limiting import limits_of
-from moorage_engine.outranking import outranks
+from moorage_engine.outranking import is_ahead_of, outranks
 from moorage_engine.profile import Profile
 from moorage_engine.quotas import AS_IT_IS
 from moorage_engine.state import Job, Node, Queue, Reservation, State
@@ -115,7 +115,10 @@ class Outlook:
 
     def _outranks(self, reservation: Reservation) -> Reason | None:
         more = self.ask.vector - self.job.claimed
-        return outranks(self.job, self.queue, more, reservation, self.usage)
+        rule = outranks(self.job, self.queue, more, reservation, self.usage)
+        if rule is None and self.state.policy.usage_half_life:
+            return Reason.FAIR_SHARE if is_ahead_of(self.state, self.job, self.queue, reservation) else None
+        return rule
 
     def _freed(self, ledger: Ledger) -> Vector:
         return self.released.get(ledger, 0) + (ledger.stopping if self.counts_on_stopping else 0)

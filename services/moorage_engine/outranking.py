@@ -1,7 +1,8 @@
 """Who outranks whom."""
 
+from moorage_engine.queue_order import rank_at
 from moorage_engine.quotas import Usage, borrows, entitles, sides
-from moorage_engine.state import Job, Queue, Reservation
+from moorage_engine.state import Job, Queue, Reservation, State
 from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
@@ -26,3 +27,15 @@ def outranks(job: Job, queue: Queue, more: Vector, reservation: Reservation, usa
     held = reservation.size.ask
     is_borrower = borrows(reservation.queue, other_side, held, usage, 0 if reservation.claim else held.vector)
     return Reason.RECLAIM if is_borrower else None
+
+
+def is_ahead_of(state: State, job: Job, queue: Queue, reservation: Reservation) -> bool:
+    """Under `usage_half_life`, such a job is not bound. Else queues of large jobs would take turns, whatever their weights."""
+    holder = reservation.job
+    if reservation.claim or queue is reservation.queue or job.attempt or job.required_node or holder.required_node:
+        return False
+    own, its = (
+        rank_at(state, side, one, side.committed, one.shape.least.ask.vector - one.claimed)
+        for side, one in zip(sides(queue, reservation.queue), (job, holder), strict=True)
+    )
+    return own < its

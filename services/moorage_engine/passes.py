@@ -58,7 +58,7 @@ def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
         else:
             del index.awake[backlog]
     spent = 0
-    for offer in in_queue_order(turns, state.total, AS_IT_IS) if turns else ():
+    for offer in in_queue_order(turns, state, AS_IT_IS) if turns else ():
         job = offer.job
         if offer.made_at != draft.version:
             if index.places[job].line.parked:

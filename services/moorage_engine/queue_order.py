@@ -1,11 +1,11 @@
-"""Queue order: between siblings, from the top down, an entitled job goes first, then the lower share with it added."""
+"""Queue order: between siblings, from the top down, an entitled job goes first, then the lower share."""
 
 from collections.abc import Iterator
 from heapq import heapify, heappop, heapreplace
 from typing import Protocol, TypeVar
 
-from moorage_engine.quotas import Usage, entitles, share
-from moorage_engine.state import Job, Queue
+from moorage_engine.quotas import Usage, entitles, past_share, share
+from moorage_engine.state import Job, Queue, State
 from moorage_engine.vectors import Vector
 
 
@@ -20,7 +20,17 @@ class Wish(Protocol):
 Next = TypeVar("Next", bound=Wish)
 
 
-def in_queue_order(leaves: dict[Queue, Iterator[Next]], total: Vector, usage: Usage) -> Iterator[Next]:
+def rank_at(state: State, side: Queue, job: Job, usage: Vector, adds: Vector) -> tuple[bool, int, int, int]:
+    """Lower goes first. With a history, the job's own size plays no part in the share: it will once it has run."""
+    borrows = not entitles(side, job.shape.least.ask, usage + adds)
+    if state.policy.usage_half_life:
+        its_share = share(side, usage - job.claimed, state.total) + past_share(state, side)
+    else:
+        its_share = share(side, usage + adds, state.total)
+    return borrows, its_share, -job.priority, job.uid
+
+
+def in_queue_order(leaves: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
     """Merge what the leaves offer. The choice is made again after each, so the caller acts on one before the next."""
     if len(leaves) == 1:
         return next(iter(leaves.values()))
@@ -31,16 +41,14 @@ def in_queue_order(leaves: dict[Queue, Iterator[Next]], total: Vector, usage: Us
 
     def below(parent: Queue | None) -> Iterator[Next]:
         streams = {child: leaves[child] if child in leaves else below(child) for child in children[parent]}
-        return next(iter(streams.values())) if len(streams) == 1 else _merged(streams, total, usage)
+        return next(iter(streams.values())) if len(streams) == 1 else _merged(streams, state, usage)
 
     return below(None)
 
 
-def _merged(streams: dict[Queue, Iterator[Next]], total: Vector, usage: Usage) -> Iterator[Next]:
+def _merged(streams: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
     def ranked(queue: Queue, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
-        job, with_it = wish.job, usage.of(queue) + wish.adds
-        borrows = not entitles(queue, job.shape.least.ask, with_it)
-        return borrows, share(queue, with_it, total), -job.priority, job.uid, wish, queue
+        return *rank_at(state, queue, wish.job, usage.of(queue), wish.adds), wish, queue
 
     heap = [ranked(queue, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
     heapify(heap)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from moorage_engine.state import Queue
+from moorage_engine.state import Queue, State
 from moorage_engine.vectors import Ask, Vector, amounts_in, greatest, least
 
 # Shares are compared as integers. At this scale equal fractions stay equal, and unequal ones apart.
@@ -53,6 +53,11 @@ def sides(one: Queue, other: Queue) -> tuple[Queue, Queue]:
 
 def share(queue: Queue, usage: Vector, total: Vector) -> int:
     return _share(usage - queue.owed, total, queue.spec.weight)
+
+
+def past_share(state: State, queue: Queue) -> int:
+    """Under `usage_half_life`. What was borrowed is judged by today's cluster and weight."""
+    return _share(queue.past.at(state.time, state.policy.usage_half_life), state.total, queue.spec.weight)
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger, Rank
+from moorage_engine.decay import Average
 from moorage_engine.shapes import Group, Shape, Shapes, Size
 from moorage_engine.terms import NO_TERMS
 from moorage_engine.vectors import Lanes, LaneSet, Vector
@@ -56,7 +57,7 @@ class Queue(Ledger):
     """Its ledger is its limit, and counts the queues below it too."""
 
     __slots__ = (
-        *("children", "keep", "keepers", "limits", "name", "named", "owed", "parent", "path", "quota"),
+        *("children", "keep", "keepers", "limits", "name", "named", "owed", "parent", "past", "path", "quota"),
         *("quota_as_limit", "spec", "terms", "user_limited", "users"),
     )
 
@@ -76,6 +77,7 @@ class Queue(Ledger):
         self.keepers: dict[Queue, None] = {}  # the children that keep something, or have a queue below them that does
         self.users: dict[str | None, Ledger] = {}  # under its user limit; an empty one means the same as none
         self.user_limited: tuple[Queue, ...] = ()  # those of the path that have a user limit
+        self.past = Average()  # of its usage above its quota, under usage_half_life
         self.terms = NO_TERMS  # with those of its ancestors
 
     @property
@@ -182,7 +184,7 @@ class Job:
     phase: Phase = Phase.WAITING
     cancelled: bool = False
     held_for_error: bool = False  # only then can a job that runs be held: it does not grow
-    displaced: bool = False  # it has lost its room or its claim to a reclaim, and has not started since
+    displaced: bool = False  # it has lost its room or its claim to a reclaim or a rebalancing, and has not started since
     attempts: int = 0
     failures: int = 0
     back_offs: int = 0
@@ -232,6 +234,8 @@ class Policy:
     reserve_after: int = 300_000
     start_timeout: int = 600_000
     resize_cooldown: int = 0
+    rebalance: bool = False
+    usage_half_life: int = 0  # 0: off
 
 
 @dataclass(slots=True)

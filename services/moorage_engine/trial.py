@@ -84,7 +84,7 @@ class Trial(Outlook):
             self._release(node, job.end, sign * victim.on(node))
         for ledger in job.attempt.books:
             self._release(ledger, job.end, sign * victim.vector)
-        kind = (victim.source.queue, job.shape, job.priority, job.elastic, task is None)
+        kind = (victim.source.queue, job.shape, job.priority, job.elastic, task is None, victim.vector)
         self._kinds[kind] += sign
         if self._kinds[kind]:
             self._samples[kind] = victim

@@ -16,6 +16,7 @@ from moorage_engine.state import Queue
 from moorage_engine.waking import let_sleep
 
 _BEFORE_ALL = -(1 << 128)
+_ORDER_BITS = 100  # more than any order has
 
 
 @dataclass(slots=True, eq=False)
@@ -59,29 +60,29 @@ class Turn:
         while heap or backlog.woken:
             if backlog.woken:
                 for line in backlog.woken:
-                    if place := line.first(position):
+                    if place := line.first(position - _offset_of(line)):
                         scans[line] = _Scan(line)
-                        heappush(heap, (place.order, next(serial), scans[line]))
+                        heappush(heap, (_turn_of(place), next(serial), scans[line]))
                 backlog.woken.clear()
                 continue
-            order, _, scan = heap[0]
+            turn, _, scan = heap[0]
             line = scan.line
             if scans[line] is not scan or line not in backlog.awake:
                 heappop(heap)
                 continue
-            place = line.first(order, scan.longest) if scan.longest > 0 else None
+            place = line.first(turn - _offset_of(line), scan.longest) if scan.longest > 0 else None
             if place is None:
                 heappop(heap)
-                if scan.obstacles and (front := line.front()) and front.order >= position:
+                if scan.obstacles and (front := line.front()) and _turn_of(front) >= position:
                     self._let_sleep(scan)
                     del failed[line]
-            elif place.order > order:
-                heapreplace(heap, (place.order, next(serial), scan))
+            elif _turn_of(place) > turn:
+                heapreplace(heap, (_turn_of(place), next(serial), scan))
             elif offer := self._try(place, scan):
                 yield offer
                 if has_first and backlog.first() is not first:
                     return
-                position = order
+                position = turn
                 backlog.woken.update(failed)  # What was learned of them held for the state before the offer.
                 failed.clear()
             elif scan.obstacles:
@@ -102,3 +103,12 @@ class Turn:
         line = scan.line
         del self._backlog.awake[line]
         let_sleep(self._index, line, self._queue, line.demand.shape.least.ask, line.demand.for_soon, scan.obstacles)
+
+
+def _turn_of(place: Place) -> int:
+    return place.order + _offset_of(place.line)
+
+
+def _offset_of(line: Line) -> int:
+    """Where the shortest go first, a line has one time limit, and its jobs come after all shorter ones."""
+    return line.kind.time_limit << _ORDER_BITS

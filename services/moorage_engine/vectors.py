@@ -42,6 +42,15 @@ def amounts_in(vector: Vector) -> Iterator[tuple[int, int]]:
             yield lane, amount
 
 
+def vector_of(amounts: Iterable[tuple[int, int]]) -> Vector:
+    """The inverse of `amounts_in`."""
+    return sum([amount << lane * WIDTH for lane, amount in amounts])
+
+
+def without_slots(vector: Vector) -> Vector:
+    return vector - amount_in(vector, 0)
+
+
 def least(one: Vector, other: Vector) -> Vector:
     """The smaller amount in each lane."""
     tops = _TOPS[max(one.bit_length(), other.bit_length()) // WIDTH + 1]

@@ -67,6 +67,9 @@ class Law:
         self._size = size
         self._is_minimum = size is job.shape.least
         self.entitled_at = entitled_at
+        passes_on_its_loss = job.displaced and self._queue not in entitled_at
+        may_rebalance = index.state.policy.rebalance and self._is_minimum and not passes_on_its_loss
+        self._rebalances_up_to = self._reclaim_allows() if may_rebalance else _NOBODY
         self.sources = {queue: source for queue in index.tenancy.of if (source := self._source(queue))}
 
     def rule(self, victim: Victim, usage: Usage) -> Reason | None:
@@ -84,7 +87,9 @@ class Law:
                 spare = _above_minimum(other) if other.elastic and not victim.task else 0
                 if borrows(source.queue, source.its_side, other.shape.least.ask, usage, -spare):
                     return Reason.RECLAIM
-        if not victim.task or not self._is_minimum:
+        if not victim.task:
+            return Reason.REBALANCE if self._rebalances_up_to >= other.priority and self._evens_out(victim, usage) else None
+        if not self._is_minimum:
             return None
         if is_own:
             return Reason.GIVING_BACK if other.priority <= job.priority else None
@@ -92,6 +97,11 @@ class Law:
         return (
             Reason.GIVING_BACK if is_borrower and self._is_no_richer(source.own_side, source.its_side, usage) else None
         )
+
+    def stays_lawful(self, victim: Victim, rule: Reason, usage: Usage) -> bool:
+        """With this usage, of all victims gone. Rebalancing stops at an even share, whatever else is taken."""
+        source = victim.source
+        return rule is not Reason.REBALANCE or self._is_no_richer(source.own_side, source.its_side, usage)
 
     def candidates(self, under: Ledger | None = None) -> Iterator[Victim]:
         """Those that could be the first victim, in order; all, or those of the queues that count under a limit."""
@@ -153,6 +163,8 @@ class Law:
         else:
             own_side, its_side = sides(self._queue, queue)
             reclaims, may_give = self._reclaims_up_to(own_side), self._is_minimum and tenants.with_spare
+            if self._rebalances_up_to > reclaims and self._is_no_richer(own_side, its_side, AS_IT_IS):
+                reclaims = self._rebalances_up_to
             if (reclaims > _NOBODY or may_give) and any(
                 borrows(queue, its_side, ask, AS_IT_IS) for ask in tenants.asks.values()
             ):
@@ -165,15 +177,24 @@ class Law:
         return None
 
     def _reclaims_up_to(self, side: Queue) -> int:
-        reclaim = self._queue.spec.reclaim
-        if reclaim == "never" or side not in self.entitled_at:
-            return _NOBODY
-        return NEVER if reclaim == "any" else self._job.priority - 1
+        return self._reclaim_allows() if side in self.entitled_at else _NOBODY
 
-    def _is_no_richer(self, own_side: Queue, its_side: Queue, usage: Usage) -> bool:
+    def _reclaim_allows(self) -> int:
+        reclaim = self._queue.spec.reclaim
+        return _NOBODY if reclaim == "never" else NEVER if reclaim == "any" else self._job.priority - 1
+
+    def _evens_out(self, whole: Victim, usage: Usage) -> bool:
+        other, source = whole.job, whole.source
+        if other.required_node or source.queue is self._queue:
+            return False
+        spare = _above_minimum(other) if other.elastic else 0
+        is_borrower = borrows(source.queue, source.its_side, other.shape.least.ask, usage, -spare)
+        return is_borrower and self._is_no_richer(source.own_side, source.its_side, usage, whole.vector)
+
+    def _is_no_richer(self, own_side: Queue, its_side: Queue, usage: Usage, less: Vector = 0) -> bool:
         total = self._index.state.total
         with_the_job = share(own_side, own_side.committed + self._size.ask.vector, total)
-        return with_the_job <= share(its_side, usage.of(its_side), total)
+        return with_the_job <= share(its_side, usage.of(its_side) - less, total)
 
 
 def where_entitled(queue: Queue, size: Size, usage: Usage) -> list[Queue]:

@@ -41,9 +41,10 @@ def let_sleep(
     beds = index.beds
     for obstacle in obstacles:
         lie_down(sleeper, for_nodes if obstacle.limit is None else beds.for_gain.setdefault(obstacle.limit, {}))
-        if obstacle.by_change:
+        may_get_ahead = obstacle.reserved and index.state.policy.usage_half_life  # of the holder, as histories change
+        if obstacle.by_change or may_get_ahead:
             lie_down(sleeper, beds.for_change)
-        if obstacle.by_time:
+        if obstacle.by_time or may_get_ahead:
             lie_down(sleeper, beds.for_time)
     if ask and index.contested and sleeper not in beds.for_change:
         for side in queue.path:
@@ -59,7 +60,7 @@ def let_claim_sleep(index: Index, watch: Watch, demand: Demand, obstacle: Obstac
         lie_down(watch, beds.for_room.setdefault(obstacle.limit, {}).setdefault(demand.shape.least.ask, {}))
     if obstacle.by_change or obstacle.reserved:
         lie_down(watch, beds.for_change)
-    if obstacle.by_time:
+    if obstacle.by_time or (obstacle.reserved and index.state.policy.usage_half_life):
         lie_down(watch, beds.for_time)
 
 
@@ -74,9 +75,10 @@ def wake_for_changes(index: Index) -> None:
 
 
 def _wake_for_standing(index: Index) -> None:
-    """A job stands better once its side uses less, or once a side that has tasks to spare uses more."""
+    """A job stands better once its side uses less, or once a side that has something to give uses more."""
     total, before, beds = index.state.total, index.top_share, index.beds.for_standing
-    lenders = (side for queue in index.tenancy.lenders for side in queue.path)
+    queues = index.tenancy.of if index.state.policy.rebalance else index.tenancy.lenders
+    lenders = (side for queue in queues for side in queue.path)
     index.top_share = max([share(side, side.committed, total) for side in lenders], default=-1)
     for side in list(beds) if index.top_share > before else [side for side in index.gains if side in beds]:
         assert isinstance(side, Queue)

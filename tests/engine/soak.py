@@ -14,6 +14,7 @@ from tests.engine.checker.completeness import missed_sets
 from tests.engine.checker.faults import Fault
 from tests.engine.checker.runs import check_history
 from tests.engine.histories import history, profile_of
+from tests.engine.options import with_options
 from tests.engine.shrinking import as_scenario, shrink
 
 CPU_SECONDS = 30  # for one history; most take a tenth of a second
@@ -65,8 +66,8 @@ def failure_of(events, tally=None, repeat=True, cpu_seconds=CPU_SECONDS):
     return None
 
 
-def write_scenario(folder, seed, kind, repeat):
-    events = shrink(history(seed), lambda fewer: (failure_of(fewer, repeat=repeat) or [None])[0] == kind)
+def write_scenario(folder, seed, events, kind, repeat):
+    events = shrink(events, lambda fewer: (failure_of(fewer, repeat=repeat) or [None])[0] == kind)
     name = "-".join("".join(letter if letter.isalnum() else " " for letter in kind).split())
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}-{seed}.yaml").write_text(as_scenario(failure_of(events)[1], events))
@@ -81,17 +82,19 @@ def main(arguments=None):
         "--repeat-every", type=int, default=5, help="rebuild, replay and look for misses in one in so many"
     )
     parser.add_argument("--cpu-seconds", type=float, default=CPU_SECONDS, help="a history that takes more has failed")
+    parser.add_argument("--options", nargs="*", help="draw these of tests/engine/options.py too; without names, all")
     options = parser.parse_args(arguments)
     tally, failures, interrupted = Counter(), Counter(), []
     before = signal.signal(signal.SIGTERM, lambda *_: interrupted.append(True))  # so that the counts are not lost
     for seed in count(options.first_seed):
         tally["histories"] += 1
-        if failure := failure_of(history(seed), tally, seed % options.repeat_every == 0, options.cpu_seconds):
+        events = with_options(seed, options.options) if options.options is not None else history(seed)
+        if failure := failure_of(events, tally, seed % options.repeat_every == 0, options.cpu_seconds):
             kind, details = failure
             print(f"seed {seed} ({profile_of(seed)}): {details if kind == NEVER_ENDS else details[:200]}", flush=True)
             # Each try at shrinking a loop would use up the limit again.
             if options.shrink_into and kind not in failures and kind != NEVER_ENDS:
-                write_scenario(options.shrink_into, seed, kind, repeat=not failure_of(history(seed), repeat=False))
+                write_scenario(options.shrink_into, seed, events, kind, repeat=not failure_of(events, repeat=False))
             failures[kind] += 1
         if interrupted or max(tally["steps"], tally["histories"]) >= options.steps:
             break

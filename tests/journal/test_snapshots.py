@@ -25,6 +25,7 @@ from moorage_engine.vectors import Ask, Lanes
 from moorage_journal import snapshots
 from moorage_journal.chain import Chain, sealed
 from moorage_journal.codec import decode_item, encode_item
+from moorage_engine.decay import Average
 from moorage_journal.exports import contents_of_file, records_in_file
 from moorage_journal.history import History
 from moorage_journal.snapshots import BadSnapshot, pack, restore, unpack
@@ -45,12 +46,13 @@ FIELDS = {
         "seq last_uid last_task last_node policy lanes nodes absent_nodes queues jobs finished ids_by_age step time",
         "shapes total cluster in_quotas in_keeps jobs_by_queue tasks holders ids changes",
     ),
-    Policy: ("reserve_after start_timeout resize_cooldown", ""),
+    Policy: ("reserve_after start_timeout resize_cooldown rebalance usage_half_life", ""),
+    Average: ("sums", "level era"),
     Lanes: ("names", "_numbers plenty"),
     Ledger: ("", "size free held reserved by_rank promised claimed timed freed_at _starting_at stopping stops"),
     Node: ("spec number present lapsed cordon ports", "name tasks devices required_by"),
     Queue: (
-        "spec",
+        "spec past",
         "name parent children path limits quota named owed quota_as_limit keep keepers users user_limited terms",
     ),
     Shapes: ("", "_lanes _by_key"),

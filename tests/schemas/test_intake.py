@@ -135,8 +135,6 @@ POLICY = {"type": "policy.set"}
         NODE | {"flavor": "a100"},
         NODE | {"bad_devices": [0]},
         *(QUEUE | {field: {"gpu@a100": 1}} for field in ("quota", "limit", "keep", "user_limit")),
-        POLICY | {"rebalance": True},
-        POLICY | {"usage_half_life": "1d"},
         POLICY | {"topology_levels": ["rack"]},
         POLICY | {"placement": "spread"},
     ],
@@ -147,7 +145,7 @@ def test_a_field_whose_behaviour_is_not_built_is_rejected(event):
 
 def test_a_value_that_asks_for_no_such_behaviour_is_taken():
     assert take(submission(topology={}, flavors=[])) == take(submission())
-    assert take(POLICY | {"rebalance": False, "placement": "pack"}) == take(POLICY)
+    assert take(POLICY | {"placement": "pack"}) == take(POLICY)
 
 
 def test_a_minimum_is_the_count_unless_it_is_given():

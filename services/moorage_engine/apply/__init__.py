@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from moorage_engine import facts
-from moorage_engine.apply import jobs, nodes, queues, reservations, tasks
+from moorage_engine.apply import history, jobs, nodes, queues, reservations, tasks
 from moorage_engine.state import State
 from moorage_schemas import limits
 
@@ -39,6 +39,10 @@ def _set_policy(state: State, event: facts.PolicySet) -> None:
         state.policy.start_timeout = event.start_timeout
     if event.resize_cooldown is not None:
         state.policy.resize_cooldown = event.resize_cooldown
+    if event.rebalance is not None:
+        state.policy.rebalance = event.rebalance
+    if event.usage_half_life is not None:
+        history.set_half_life(state, event.usage_half_life)
     state.changes.policy = True
 
 

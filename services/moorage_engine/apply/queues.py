@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger
-from moorage_engine.apply import reservations
+from moorage_engine.apply import history, reservations
 from moorage_engine.limiting import books_of
 from moorage_engine.state import Job, Leaving, Queue, State
 from moorage_engine.terms import NO_TERMS
@@ -49,6 +49,7 @@ def measure(state: State, queue: Queue) -> None:
         queue.quota_as_limit.resize(queue.owed)
     for ledger in queue.users.values():
         ledger.resize(lanes.limit(spec.user_limit))
+    history.note_usage(state, [queue])
     for changed in (queue, queue.quota_as_limit, *queue.users.values()):
         if changed:
             state.changes.losses[changed] = state.changes.gains[changed] = None
@@ -143,4 +144,6 @@ def _move_usage(state: State, job: Job, queue: Queue) -> None:
                     if holding in queue.held:
                         ledger.charge(holding, sign * queue.held[holding])
                 state.changes.losses[ledger] = state.changes.gains[ledger] = None
+    moved = (*attempt.books, *books)
+    history.note_usage(state, [one for one in moved if isinstance(one, Queue) and one is not state.cluster])
     attempt.books = books

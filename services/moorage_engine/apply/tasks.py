@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger
-from moorage_engine.apply import reservations
+from moorage_engine.apply import history, reservations
 from moorage_engine.limiting import books_of
 from moorage_engine.state import Attempt, Holding, Job, Leaving, Node, Phase, State, Task
 from moorage_engine.vectors import Vector
@@ -104,7 +104,7 @@ def stop(state: State, decision: facts.Stop | facts.Preempt) -> None:
     job.enter(Phase.STOPPING)
     job.failures += decision.reason == Reason.TASK_FAILED
     job.back_offs += decision.retry_at is not None
-    job.displaced = decision.reason == Reason.RECLAIM
+    job.displaced = decision.reason in (Reason.RECLAIM, Reason.REBALANCE)
     job.attempt.stop = decision
     set_end(state, job, job.attempt, state.time + decision.grace)
     state.changes.jobs[job] = None
@@ -173,6 +173,7 @@ def charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None
     for ledger in attempt.books:
         ledger.charge(holding, total)
         changed[ledger] = None
+    history.note_usage(state, attempt.queue.path)
     if isinstance(holding, Leaving):
         state.changes.leaving[holding] = None
         if not nodes:

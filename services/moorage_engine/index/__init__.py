@@ -146,11 +146,13 @@ class Index(Waiting):
             if backlog := self.backlogs.get(key):
                 changes.jobs.update(dict.fromkeys(self.take_in_queue(backlog)))
         if changes.queues or changes.quotas:
-            self.contested = self.contested or bool(+self.state.in_quotas)
+            self.contested = self.contested or bool(+self.state.in_quotas) or self.state.policy.rebalance
             self.beds.for_gain = {ledger: bed for ledger, bed in self.beds.for_gain.items() if bed}
             self.beds.for_room = {ledger: beds for ledger, beds in self.beds.for_room.items() if any(beds.values())}
             changes.jobs.update(dict.fromkeys(self.state.holders))
-        if changes.policy:
+        if changes.policy:  # Who is bound by what, and who may take what, can have changed for anybody.
+            if self.state.policy.rebalance or self.state.policy.usage_half_life:
+                self._contest()
             changes.jobs.update((task.job, None) for task in self.state.tasks.values() if task.job.elastic)
         if changes.queues or changes.quotas or changes.policy:
             self.wake_watches_and_growers()

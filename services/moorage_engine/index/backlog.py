@@ -13,13 +13,14 @@ class Backlog:
     Those with a required node have a backlog of their own, since the queue's order does not apply to them.
     """
 
-    __slots__ = ("awake", "by_user", "fifo", "fronts", "holder", "lines", "name", "pinned", "terms", "woken")
+    __slots__ = ("awake", "by_user", "fifo", "fronts", "holder", "lines", "name", "pinned", "shortest", "terms", "woken")
 
     def __init__(self, name: str, pinned: bool) -> None:
         self.name = name
         self.pinned = pinned
         self.fifo = False
         self.by_user = False  # whether a user limit sets its lines apart
+        self.shortest = False  # whether its jobs backfill in order of their time limits
         self.terms = NO_TERMS
         self.lines: dict[Kind, Line] = {}
         self.fronts: list[Place] = []  # of the lines that are not parked, in order

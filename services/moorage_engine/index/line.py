@@ -29,6 +29,7 @@ class Kind(NamedTuple):
     user: str | None  # only under a user limit
     alone: Job | None  # a holder, or a job with a required node, is like no other
     barred: Reason | None = None  # the term of its queue that it breaks
+    time_limit: int = 0  # only where the shortest go first
 
 
 class Place(NamedTuple):

@@ -111,10 +111,10 @@ class Waiting:
 
     def take_in_queue(self, backlog: Backlog) -> list[Job]:
         """Returns the jobs that must be filed again."""
-        before = backlog.by_user, backlog.terms
+        before = backlog.by_user, backlog.terms, backlog.shortest
         self._describe(backlog)
         self.reconsider(backlog.lines.values())
-        if before == (backlog.by_user, backlog.terms):
+        if before == (backlog.by_user, backlog.terms, backlog.shortest):
             return []
         return [place.job for line in backlog.lines.values() for place in line]
 
@@ -158,7 +158,8 @@ class Waiting:
             self._describe(backlog)
         user, alone = job.user if backlog.by_user else None, job if pinned or reservation else None
         barred = None if job.attempts else backlog.terms.broken_by(job.user, job.priority, job.time_limit)
-        kind = Kind(job.shape, job.preemptible, job.elastic, job.displaced, user, alone, barred)
+        time_limit = job.time_limit if backlog.shortest else 0
+        kind = Kind(job.shape, job.preemptible, job.elastic, job.displaced, user, alone, barred, time_limit)
         line = backlog.lines.get(kind) or self._open(backlog, kind)
         if alone:
             self._judge(line)  # a user limit parks it only while it holds no reservation
@@ -197,6 +198,7 @@ class Waiting:
         queue = self.state.queues.get(backlog.name)
         backlog.fifo = bool(queue and queue.spec.order == "fifo")
         backlog.by_user = bool(queue and queue.user_limited)
+        backlog.shortest = bool(queue and queue.spec.backfill_order == "shortest")
         backlog.terms = queue.terms if queue else NO_TERMS
 
     def _demand(self, shape: Shape) -> Demand:

@@ -7,7 +7,7 @@ from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.shapes import Shape
 from moorage_engine.snapshot import items
-from moorage_engine.state import Attempt, FinishedJob, Job, Node, State, Task
+from moorage_engine.state import Attempt, FinishedJob, Job, Node, Queue, State, Task
 from moorage_engine.vectors import CORE
 
 _IDS_IN_AN_ITEM = 2000
@@ -24,10 +24,12 @@ def capture(state: State) -> Iterator[items.Item]:
         reserve_after=state.policy.reserve_after,
         start_timeout=state.policy.start_timeout,
         resize_cooldown=state.policy.resize_cooldown,
+        rebalance=state.policy.rebalance or None,
+        usage_half_life=state.policy.usage_half_life or None,
     )
     yield from map(_node, (*state.nodes.values(), *state.absent_nodes.values()))
     for queue in sorted(state.queues.values(), key=lambda queue: (len(queue.path), queue.name)):
-        yield items.Queue(spec=queue.spec)
+        yield items.Queue(spec=queue.spec, past=_past(state, queue))
     numbers: dict[Shape, int] = {}
     for job in state.jobs.values():
         if job.shape not in numbers:
@@ -42,6 +44,11 @@ def capture(state: State) -> Iterator[items.Item]:
     ids = iter(state.ids_by_age)
     while some := list(islice(ids, _IDS_IN_AN_ITEM)):
         yield items.Ids(ids=some)
+
+
+def _past(state: State, queue: Queue) -> dict[str, str] | None:
+    sums = queue.past.sums and queue.past.sums_at(state.time, state.policy.usage_half_life)
+    return {state.lanes.names[lane]: str(total) for lane, total in sorted(sums.items())} or None
 
 
 def _node(node: Node) -> items.Node:

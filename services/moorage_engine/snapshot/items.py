@@ -27,6 +27,8 @@ class Cluster(Item):
     reserve_after: Thousandths
     start_timeout: Thousandths
     resize_cooldown: Thousandths
+    rebalance: bool | None = None
+    usage_half_life: Thousandths | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -46,6 +48,7 @@ class Queue(Item):
 
     type = "queue"
     spec: facts.QueueSet
+    past: dict[str, str] | None = None  # the sums of its `decay.Average` by resource, as text since they pass 64 bits
 
 
 @dataclass(slots=True, kw_only=True)

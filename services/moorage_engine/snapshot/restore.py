@@ -3,7 +3,9 @@
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.apply import nodes, queues, reservations
+from moorage_engine.apply.history import borrowed_by
 from moorage_engine.apply.tasks import charge
+from moorage_engine.decay import era_of
 from moorage_engine.limiting import books_of
 from moorage_engine.shapes import Shape
 from moorage_engine.snapshot import items
@@ -30,6 +32,7 @@ class Restorer:
         self._state = State()
         self._shapes: list[tuple[Shape, str | None]] = []
         self._last_node = 0
+        self._half_life = 0  # It is set last, so that restoring the tasks makes no history.
 
     def take(self, item: items.Item) -> None:
         state = self._state
@@ -42,6 +45,8 @@ class Restorer:
                 self._node(item)
             case items.Queue():
                 queues.describe(state, item.spec)
+                sums = {state.lanes.number(name): int(total) for name, total in (item.past or {}).items()}
+                state.queues[item.spec.queue].past.sums = sums
             case items.Shape():
                 self._shape(item)
             case items.Reservation():
@@ -58,6 +63,9 @@ class Restorer:
         state.tasks = dict(sorted(state.tasks.items()))
         for task in state.tasks.values():
             task.node.tasks[task.id] = task
+        state.policy.usage_half_life = self._half_life
+        for queue in state.queues.values() if self._half_life else ():
+            queue.past.level, queue.past.era = borrowed_by(queue), era_of(time, self._half_life)
         state.changes = Changes()
         return state
 
@@ -65,7 +73,8 @@ class Restorer:
         state = self._state
         state.seq, state.last_uid, state.last_task = item.seq, item.last_uid, item.last_task
         self._last_node = item.last_node
-        state.policy = Policy(item.reserve_after, item.start_timeout, item.resize_cooldown)
+        state.policy = Policy(item.reserve_after, item.start_timeout, item.resize_cooldown, bool(item.rebalance))
+        self._half_life = item.usage_half_life or 0
         for name in item.resources:
             state.lanes.add(name)
         queues.measure_cluster(state)

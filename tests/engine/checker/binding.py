@@ -2,6 +2,8 @@
 
 from tests.engine.checker.scene import sides
 
+PAST_BLUR = 0.002  # The engine rounds an average to thousandths of a resource, and these clusters are small.
+
 
 def outranks(scene, job, amounts, hold):
     """Whether the job, with these amounts more, outranks the holder."""
@@ -17,6 +19,21 @@ def outranks(scene, job, amounts, hold):
     side, other_side = sides(books, job, other)
     with_holder = usage if hold.claim else usage.plus(other, hold.amounts)
     return usage.plus(job, amounts).entitles(job, side) and with_holder.borrows(other, other_side)
+
+
+def is_ahead(scene, job, hold):
+    """In queue order, where that frees it of a reservation. None if the shares are too close to tell."""
+    other, books = hold.job, scene.books
+    is_exempt = hold.claim or job.queue == other.queue or job.required_node or other.required_node
+    if not books.usage_half_life or is_exempt or scene.live_of(job) or books.children.get(other.queue) != []:
+        return False
+    ranks = []
+    for one, side in zip((job, other), sides(books, job, other), strict=True):
+        usage = scene.usage_for(one)
+        borrows = not usage.plus(one, one.amounts(one.minimum)).entitles(one, side)
+        ranks.append((borrows, usage.share(side) + books.past_share(side)))
+    (borrows, share), (other_borrows, other_share) = ranks
+    return None if borrows == other_borrows and abs(share - other_share) < 2 * PAST_BLUR else ranks[0] < ranks[1]
 
 
 def _may_owe_rank_to_victims(scene, job, amounts, other):
@@ -39,6 +56,8 @@ def binds(scene, hold, job, amounts, evicting=False):
         return True  # growth
     if outranks(scene, job, amounts, hold):
         return None if own and own.claim and _may_owe_rank_to_victims(scene, job, amounts, other) else False
+    if (ahead := is_ahead(scene, job, hold)) is not False:
+        return False if ahead and not (own and own.claim) else None
     if own and other.uid in (own.announcement.outranks or ()):
         return None
     if other.queue == job.queue and not other.required_node:

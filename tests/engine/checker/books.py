@@ -83,6 +83,8 @@ class Books:
     def __init__(self):
         self.now = 0
         self.reserve_after, self.resize_cooldown = 300_000, 0
+        self.rebalance, self.usage_half_life = False, 0
+        self.past = {}  # what each queue has borrowed on average, in floats
         self.nodes, self.cordons = {}, {}
         self.queues = {"default": facts.QueueSet(queue="default", limit={}, weight=1000, order="backfill")}
         self.jobs = {}  # by name
@@ -96,6 +98,20 @@ class Books:
     def take(self, fact):
         if enter := getattr(self, "_" + fact.type.replace(".", "_"), None):
             enter(fact)
+
+    def pass_time(self, until):
+        kept = 0.5 ** ((until - self.now) / self.usage_half_life) if self.usage_half_life else 1
+        for queue, quota in self.quota.items() if kept < 1 else ():
+            used = total(task.amounts for task in self.tasks.values() if queue in self.lineage[task.job.queue])
+            past = self.past.setdefault(queue, {})
+            for name in past.keys() | used.keys():
+                borrowed = max(used.get(name, 0) - quota.get(name, 0), 0) if name in (quota or used) else 0
+                past[name] = past.get(name, 0) * kept + borrowed * (1 - kept)
+        self.now = until
+
+    def past_share(self, queue):
+        parts = [amount / self.size[name] for name, amount in self.past.get(queue, {}).items() if self.size.get(name)]
+        return max(parts, default=0) * 1000 / self.queues[queue].weight
 
     def _survey(self):
         """What follows from the nodes and the queues alone."""
@@ -117,9 +133,11 @@ class Books:
     # Events
 
     def _policy_set(self, event):
-        for name in ("reserve_after", "resize_cooldown"):
+        for name in ("reserve_after", "resize_cooldown", "rebalance", "usage_half_life"):
             if getattr(event, name) is not None:
                 setattr(self, name, getattr(event, name))
+        if not self.usage_half_life:
+            self.past = {}
 
     def _queue_set(self, event):
         self.queues[event.queue] = event
@@ -127,6 +145,7 @@ class Books:
 
     def _queue_removed(self, event):
         del self.queues[event.queue]
+        self.past.pop(event.queue, None)
         self._survey()
 
     def _node_set(self, event):
@@ -195,7 +214,7 @@ class Books:
 
     def _stop(self, decision):
         job = self.jobs[decision.job]
-        job.phase, job.stop, job.displaced = "stopping", decision, decision.reason == "reclaim"
+        job.phase, job.stop, job.displaced = "stopping", decision, decision.reason in ("reclaim", "rebalance")
         self._tell_to_stop(decision)
         self._wait_again_if_due(job)
 

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from tests.engine.checker.binding import PAST_BLUR
 from tests.engine.checker.faults import require
 from tests.engine.checker.lawful import tasks_taken
 from tests.engine.checker.scene import sides
@@ -22,6 +23,9 @@ def _check(decision, figures, job, queue, size, usage, judged):
         require(getattr(figures, name) == value, f"untrue {name} in figures", f"{job} has {value}", decision)
     share = judged.share(queue) * 10**6
     require(abs(figures.share - share) <= Fraction(1, 2), "untrue share in figures", f"{job}: {float(share)}", decision)
+    if usage.books.usage_half_life:
+        past = usage.books.past_share(queue)
+        require(abs(figures.past_share / 10**6 - past) < PAST_BLUR, "untrue past share in figures", past, decision)
 
 
 def check_getting(scene, decision, job, counts):
@@ -38,6 +42,6 @@ def check_losing(clearing, decision, other, lost, gone):
     size = other.amounts({group: sum(task.group == group for task in lost) for group in other.groups})
     _check(decision, decision.figures, other, other_side, size, before, before)
     wanted = job.amounts(clearing.counts)
-    if decision.reason != "giving_back":
+    if decision.reason not in ("giving_back", "rebalance"):
         usage = usage.less(tasks_taken(scene, victims))
     _check(decision, decision.for_figures, job, side, wanted, usage, usage.plus(job, wanted))

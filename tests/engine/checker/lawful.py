@@ -44,6 +44,9 @@ def rules_for(scene, job, counts, victims):
         rules = _outranking(scene, job, victim, live, usage.less(gone), finally_)
         if victim.task and counts == job.minimum and _gives_back(job, victim.job, with_job, usage.less(gone)):
             rules.add("giving_back")
+        if victim.task is None and counts == job.minimum and scene.books.rebalance:
+            evens_out = _rebalances(scene, job, victim.job, with_job, finally_)
+            rules |= {"rebalance"} if evens_out and _borrows_at_its_minimum(job, victim.job, live, usage.less(gone)) else set()
         yield rules
 
 
@@ -65,7 +68,7 @@ def _outranking(scene, job, victim, live, before, finally_):
         may = job not in scene.displaced or finally_.entitles(job, job.queue)
         if job.priority > other.priority and queue.preempt == "lower_priority" and may:
             rules.add("higher_priority")
-    elif queue.reclaim == "any" or (queue.reclaim == "lower_priority" and other.priority < job.priority):
+    elif _may_reclaim(queue, job, other):
         side, other_side = sides(scene.books, job, other)
         if victim.task is None and other.spec.elastic:
             above = other.amounts(spare_counts(other, live))
@@ -73,6 +76,24 @@ def _outranking(scene, job, victim, live, before, finally_):
         if finally_.entitles(job, side) and before.borrows(other, other_side):
             rules.add("reclaim")
     return rules
+
+
+def _may_reclaim(queue, job, other):
+    return queue.reclaim == "any" or (queue.reclaim == "lower_priority" and other.priority < job.priority)
+
+
+def _rebalances(scene, job, other, with_job, finally_):
+    if other.required_node or other.queue == job.queue or not _may_reclaim(scene.books.queues[job.queue], job, other):
+        return False
+    side, other_side = sides(scene.books, job, other)
+    may = job not in scene.displaced or finally_.entitles(job, job.queue)
+    return may and with_job.share(side) <= finally_.share(other_side)
+
+
+def _borrows_at_its_minimum(job, other, live, before):
+    above = other.amounts(spare_counts(other, live)) if other.spec.elastic else {}
+    at_its_minimum = before.plus(other, {name: -amount for name, amount in above.items()})
+    return at_its_minimum.borrows(other, sides(before.books, job, other)[1])
 
 
 def _gives_back(job, other, with_job, before):

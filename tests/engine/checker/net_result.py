@@ -78,5 +78,5 @@ def check_victims_served(scene, clearings, outranked, tally):
 def check_displaced(scene, clearings):
     for clearing in clearings:
         for victim, rule in zip(clearing.victims, clearing.rules, strict=True):
-            if rule == "reclaim" and victim.task is None and not scene.live_of(victim.job):
+            if rule in ("reclaim", "rebalance") and victim.task is None and not scene.live_of(victim.job):
                 require(victim.job.displaced, "a reclaimed job may pass its loss on", victim.job)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.engine.checker import figures
-from tests.engine.checker.binding import outranks
+from tests.engine.checker.binding import is_ahead, outranks
 from tests.engine.checker.faults import require
 from tests.engine.checker.room import Room
 from tests.engine.checker.scene import Hold, Scene
@@ -43,11 +43,11 @@ def _with_own_reservation(scene, job):
 def outranked_by(scene, job, counts, holders):
     """Those of the holders that may lose their room to this job. `holders` has their announcements."""
     amounts = job.amounts(counts)
+    holds = (scene.holds.get(other) or Hold(other, replace(told, claim=False)) for other, told in holders.items())
     return {
-        other
-        for other, announcement in holders.items()
-        if other is not job
-        and outranks(scene, job, amounts, scene.holds.get(other) or Hold(other, replace(announcement, claim=False)))
+        hold.job
+        for hold in holds
+        if hold.job is not job and (outranks(scene, job, amounts, hold) or is_ahead(scene, job, hold) is not False)
     }
 
 

@@ -43,7 +43,8 @@ class Checker:
         books, step = self.books, record.facts
         if record.time > books.now:
             self.wait_until(record.time)
-        books.now, before = record.time, dict(books.reservations)
+        books.pass_time(record.time)
+        before = dict(books.reservations)
         net_result.check_announcements(step)
         first = next((place for place, fact in enumerate(step) if _is_of_a_pass(fact)), len(step))
         require(all(map(_is_of_a_pass, step[first:])), "events and timers come before the passes", step)
