@@ -184,7 +184,9 @@ class Job:
     phase: Phase = Phase.WAITING
     cancelled: bool = False
     held_for_error: bool = False  # only then can a job that runs be held: it does not grow
-    displaced: bool = False  # it has lost its room or its claim to a reclaim or a rebalancing, and has not started since
+    displaced: bool = (
+        False  # it has lost its room or its claim to a reclaim or a rebalancing, and has not started since
+    )
     attempts: int = 0
     failures: int = 0
     back_offs: int = 0

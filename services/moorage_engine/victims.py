@@ -88,7 +88,11 @@ class Law:
                 if borrows(source.queue, source.its_side, other.shape.least.ask, usage, -spare):
                     return Reason.RECLAIM
         if not victim.task:
-            return Reason.REBALANCE if self._rebalances_up_to >= other.priority and self._evens_out(victim, usage) else None
+            return (
+                Reason.REBALANCE
+                if self._rebalances_up_to >= other.priority and self._evens_out(victim, usage)
+                else None
+            )
         if not self._is_minimum:
             return None
         if is_own:
@@ -102,6 +106,12 @@ class Law:
         """With this usage, of all victims gone. Rebalancing stops at an even share, whatever else is taken."""
         source = victim.source
         return rule is not Reason.REBALANCE or self._is_no_richer(source.own_side, source.its_side, usage)
+
+    def leaves_no_poorer(self, other: Job) -> bool:
+        """Whether its side's share without it would be no lower than that of the job's side with the job."""
+        assert other.attempt
+        queue = other.attempt.queue
+        return self._is_no_richer(*sides(self._queue, queue), AS_IT_IS, queue.held[other])
 
     def candidates(self, under: Ledger | None = None) -> Iterator[Victim]:
         """Those that could be the first victim, in order; all, or those of the queues that count under a limit."""

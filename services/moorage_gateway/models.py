@@ -100,6 +100,9 @@ class Queue(Model):
     user_limit: Amounts
     weight: float
     order: str
+    backfill_order: str
+    share: float
+    past_share: float | None
     preempt: str
     reclaim: str
     min_runtime: float

@@ -11,7 +11,14 @@ REGISTRY = CollectorRegistry()
 
 _STOP_REASONS = (
     *(Reason.HIGHER_PRIORITY, Reason.RECLAIM, Reason.REBALANCE, Reason.REQUIRED_NODE, Reason.CANCELLED),
-    *(Reason.TIME_LIMIT, Reason.TASK_FAILED, Reason.TASK_STOPPED, Reason.NODE_LOST, Reason.NODE_DRAINED, Reason.START_TIMEOUT),
+    *(
+        Reason.TIME_LIMIT,
+        Reason.TASK_FAILED,
+        Reason.TASK_STOPPED,
+        Reason.NODE_LOST,
+        Reason.NODE_DRAINED,
+        Reason.START_TIMEOUT,
+    ),
 )
 _WAIT_SECONDS = (1, 10, 60, 300, 900, 3600, 4 * 3600, 12 * 3600, 86_400, 3 * 86_400, 7 * 86_400)
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from moorage_engine.accounting import NEVER
+from moorage_engine.figures import in_millionths
+from moorage_engine.quotas import past_share, share
 from moorage_engine.state import FinishedJob, Job, Node, Phase, Queue, State
 from moorage_engine.waiting import why_it_waits
 from moorage_schemas.values import Number, written
@@ -39,6 +41,8 @@ def list_queues(view: View) -> list[Row]:
         | {
             "owed": _written(queue.quota),
             "usage": _written(state.lanes.amounts(queue.used)),
+            "share": in_millionths(share(queue, queue.committed, state.total)) / 10**6,
+            "past_share": in_millionths(past_share(state, queue)) / 10**6 if state.policy.usage_half_life else None,
             "waiting": waiting[queue],
             "running": len({holding if isinstance(holding, Job) else holding.job for holding in queue.held}),
         }
@@ -58,6 +62,7 @@ def settings_of(queue: Queue) -> Row:
         "user_limit": _written(spec.user_limit),
         "weight": written(spec.weight),
         "order": spec.order,
+        "backfill_order": spec.backfill_order or "queue",
         "preempt": spec.preempt,
         "reclaim": spec.reclaim,
         "min_runtime": written(spec.min_runtime),

@@ -56,7 +56,9 @@ def picture(state):
             for n in state.nodes.values()
         ],
         "queues": [_queue(queue) for queue in (*state.queues.values(), state.cluster)],
-        "pasts": [q.past.sums and q.past.sums_at(state.time, state.policy.usage_half_life) for q in state.queues.values()],
+        "pasts": [
+            q.past.sums and q.past.sums_at(state.time, state.policy.usage_half_life) for q in state.queues.values()
+        ],
         "jobs": [_job(job) for job in state.jobs.values()],
         "tasks": [(id_, t.rank, t.started, t.leaving and t.leaving.uid) for id_, t in sorted(state.tasks.items())],
         "finished": list(state.finished),

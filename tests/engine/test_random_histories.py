@@ -12,6 +12,8 @@ import pytest
 from tests.engine import repeating
 from tests.engine.checker.runs import check_history
 from tests.engine.histories import history
+from tests.engine.options import with_options
+from tests.engine.soak import failure_of
 from tests.simulating import simulate
 
 SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "100"))
@@ -59,6 +61,14 @@ def test_the_histories_bring_about_every_kind_of_decision():
     assert tally["victims started in the same step"]
 
 
+def test_it_all_holds_with_the_options_that_are_off_by_default():
+    tally = Counter()
+    for seed in range(SEEDS // 2):
+        assert failure_of(with_options(seed), tally, repeat=seed % 3 == 0) is None, f"seed {seed}"
+    assert tally["preempt", "rebalance"]
+    assert tally["reserve", "fair_share"]
+
+
 def test_a_rebuilt_engine_and_a_replayed_journal_give_the_same_decisions_and_state(for_each_seed):
     for_each_seed(lambda seed: repeating.check_all(history(seed)))
 
@@ -84,7 +94,8 @@ def test_a_promised_start_is_never_put_off_unless_something_changes(for_each_see
 
 def test_the_same_history_gives_the_same_journal_under_any_hash_seed():
     script = (
-        "from tests.engine.histories import history; from tests.simulating import simulate\n"
+        "from tests.engine.histories import history; from tests.engine.soak import failure_of
+from tests.simulating import simulate\n"
         "for seed in range(40): print(simulate(history(seed)).journal[-1][-66:])"
     )
     heads = {

@@ -16,6 +16,7 @@ import pytest
 from moorage_engine import facts
 from moorage_engine import state as engine_state
 from moorage_engine.accounting import Ledger
+from moorage_engine.decay import Average
 from moorage_engine.decide import Engine
 from moorage_engine.shapes import Constraint, Group, Shape, Shapes
 from moorage_engine.snapshot.capture import capture
@@ -25,7 +26,6 @@ from moorage_engine.vectors import Ask, Lanes
 from moorage_journal import snapshots
 from moorage_journal.chain import Chain, sealed
 from moorage_journal.codec import decode_item, encode_item
-from moorage_engine.decay import Average
 from moorage_journal.exports import contents_of_file, records_in_file
 from moorage_journal.history import History
 from moorage_journal.snapshots import BadSnapshot, pack, restore, unpack

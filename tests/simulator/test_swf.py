@@ -83,3 +83,19 @@ def test_every_start_of_the_kth_trace_is_that_of_an_independent_simulator(embedd
     assert summary["jobs"] == summary["finished"] == len(expected) == 28_481
     assert summary["mean_wait"] == pytest.approx(wait, abs=0.005)
     assert summary["mean_bounded_slowdown"] == pytest.approx(slowdown, abs=0.0005)
+
+
+def test_shortest_first_cuts_the_slowdown_of_the_kth_trace_and_keeps_every_promise(embedded, test_data):
+    settings = json.dumps({"type": "queue.set", "queue": "default", "backfill_order": "shortest"})
+    trace = test_data / "kth-sp2" / "KTH-SP2.swf.gz"
+    summary = embedded.json("simulate", "-", trace, "--decisions", "out", "--json", input=settings)
+    promised, kept = {}, 0
+    for decision in map(json.loads, (embedded.folder / "out").read_text().splitlines()):
+        assert decision["type"] != "unreserve"
+        if decision["type"] == "reserve":
+            promised.setdefault(decision["job"], decision["start_by"])
+        elif decision["type"] == "admit" and decision["job"] in promised:
+            assert decision["time"] <= promised[decision["job"]]
+            kept += 1
+    assert kept == len(promised) > 1000
+    assert summary["mean_bounded_slowdown"] == pytest.approx(69.4, abs=0.5)

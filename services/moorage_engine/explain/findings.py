@@ -161,6 +161,7 @@ class Protection(StrEnum):
     ENTITLED_AT_MINIMUM = "entitled_at_minimum"
     RECLAIM_NEVER = "reclaim_never"
     RECLAIM_PRIORITY = "reclaim_priority"
+    EVEN_SHARE = "even_share"  # under rebalance
     MIN_RUNTIME = "min_runtime"
     WENT_FIRST = "went_first"  # into room that the job has claimed
     GROWTH = "growth"  # which evicts nobody
@@ -225,6 +226,7 @@ class Place:
     order: str  # the queue's, or required_node
     first: str
     first_uid: int
+    shortest_first: bool = False  # whether those behind the first are tried by their time limits
 
 
 class Prospect(StrEnum):
@@ -246,6 +248,7 @@ class Promise:
     nodes: list[str] | None = None
     node_count: int | None = None
     reserves_at: Thousandths | None = None
+    by_fair_share: bool = False  # whether a queue that has used less can pass its reservation
 
 
 @dataclass(slots=True, kw_only=True)

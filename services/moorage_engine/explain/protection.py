@@ -97,6 +97,11 @@ class Judge:
             self._by_rank[rank] = self._against_its_rank(other, other.attempt.queue)
         if verdict := self._by_rank[rank]:
             return verdict
+        own_side, its_side = self._sides(other.attempt.queue)
+        by_rule_one = self._job.required_node and other.priority <= self._job.priority
+        only_by_rebalancing = own_side is not its_side and not by_rule_one and not self._is_entitled(own_side)
+        if only_by_rebalancing and not self._law.leaves_no_poorer(other):
+            return Verdict(Protection.EVEN_SHARE, its_side)
         if self._index.state.time < other.attempt.admitted + other.attempt.queue.spec.min_runtime:
             return Verdict(Protection.MIN_RUNTIME)
         return Verdict(Protection.ENTITLED_AT_MINIMUM)
@@ -114,7 +119,10 @@ class Judge:
         own_side, its_side = sides(queue, its_queue)
         ask = other.shape.least.ask
         if not self._is_entitled(own_side):
-            return Verdict(Protection.NOT_ENTITLED, own_side)
+            if not self._index.state.policy.rebalance:
+                return Verdict(Protection.NOT_ENTITLED, own_side)
+            if job.displaced and not self._is_entitled(queue):
+                return Verdict(Protection.DISPLACED, queue)
         if not borrows(its_queue, its_side, ask, AS_IT_IS):
             return Verdict(Protection.ENTITLED, next(q for q in its_queue.path if entitles(q, ask, q.committed)))
         if queue.spec.reclaim == "never":
@@ -122,6 +130,9 @@ class Judge:
         if queue.spec.reclaim == "lower_priority" and other.priority >= job.priority:
             return Verdict(Protection.RECLAIM_PRIORITY)
         return None
+
+    def _sides(self, its_queue: Queue) -> tuple[Queue, Queue]:
+        return (its_queue, its_queue) if its_queue is self._queue else sides(self._queue, its_queue)
 
     def _is_entitled(self, queue: Queue) -> bool:
         return queue in self._law.entitled_at

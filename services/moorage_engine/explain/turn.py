@@ -19,6 +19,7 @@ def place_of(index: Index, job: Job) -> Place:
         order="required_node" if job.required_node else index.state.queues[job.queue].spec.order,
         first=first.name,
         first_uid=first.uid,
+        shortest_first=(backlog := index.places[job].line.backlog).shortest and not (backlog.fifo or backlog.pinned),
     )
 
 
@@ -32,7 +33,14 @@ def promise_to(index: Index, job: Job, most: int) -> Promise:
     if own := job.reservation:
         prospect = Prospect.CLAIM if own.claim else Prospect.OPEN_ENDED if own.start_by is None else Prospect.GUARANTEED
         nodes = [node.name for node in own.plan]
-        return Promise(prospect=prospect, start_by=own.start_by, nodes=nodes[:most], node_count=len(nodes))
+        may_be_passed = bool(state.policy.usage_half_life) and not own.claim and not job.required_node
+        return Promise(
+            prospect=prospect,
+            start_by=own.start_by,
+            nodes=nodes[:most],
+            node_count=len(nodes),
+            by_fair_share=may_be_passed,
+        )
     if not job.required_node:
         if state.queues[job.queue].spec.order == "greedy":
             return Promise(prospect=Prospect.GREEDY)

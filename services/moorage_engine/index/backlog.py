@@ -13,7 +13,19 @@ class Backlog:
     Those with a required node have a backlog of their own, since the queue's order does not apply to them.
     """
 
-    __slots__ = ("awake", "by_user", "fifo", "fronts", "holder", "lines", "name", "pinned", "shortest", "terms", "woken")
+    __slots__ = (
+        "awake",
+        "by_user",
+        "fifo",
+        "fronts",
+        "holder",
+        "lines",
+        "name",
+        "pinned",
+        "shortest",
+        "terms",
+        "woken",
+    )
 
     def __init__(self, name: str, pinned: bool) -> None:
         self.name = name

@@ -29,9 +29,11 @@ _RESERVED = {
     "making_room": "tasks were stopping there",
     "required_node": "it requires that node",
     "outranked": "a job that outranks it took the room that it had reserved",
+    "fair_share": "a job of a queue that had used less of its share took the room that it had reserved",
 }
 _UNRESERVED = {
     "outranked": "{other} outranks it, and took the room",
+    "fair_share": "{other} took the room, since its queue had used less of its share",
     "taken_over": "{other} is ahead of it in its queue",
     "cannot_be_kept": "a node, a queue or a job had changed",
     "held": "it was held",
@@ -57,6 +59,9 @@ def rule_of(taking: Row) -> str:
     match taking["reason"]:
         case "reclaim":
             return f"reclaim: {_usage(loser)}, so it was borrowing; {_usage(taker, with_it=True)}"
+        case "rebalance":
+            shares = f"share {loser['share']:.3g} against {taker['share']:.3g} for queue {taker['queue']} with the job"
+            return f"rebalancing: {_usage(loser)}, with {shares}"
         case "higher_priority":
             return f"higher priority in queue {loser['queue']}: {taker['priority']} against {loser['priority']}"
         case "required_node":
@@ -95,9 +100,12 @@ def _usage(figures: Row, with_it: bool = False) -> str:
 
 def _standing(fact: Row) -> str:
     figures = fact.get("figures")
-    if not figures or not figures["quota"]:
+    if not figures:
         return ""
-    return f" With it, {_usage(figures, with_it=True)}{'' if figures['entitled'] else ', so it borrowed'}."
+    past = f" The past share of its queue was {figures['past_share']:.3g}." if "past_share" in figures else ""
+    if not figures["quota"]:
+        return past
+    return f" With it, {_usage(figures, with_it=True)}{'' if figures['entitled'] else ', so it borrowed'}.{past}"
 
 
 def _submitted(event: Row, now: float) -> str:
@@ -236,7 +244,7 @@ WORDS: dict[str, Callable[[Row, float], str]] = {
     "job.updated": lambda event, now: f"Changed{_by(event)}: {joined(_settings(event))}.",
     "job.cancelled": lambda event, now: f"Cancelled{_by(event)}.",
     "job.held_for_error": lambda event, now: f"Held, because the scheduler failed on it: {event['message']}",
-    "job.displaced": lambda fact, now: "Lost the room that it was about to get, to a queue that reclaimed it.",
+    "job.displaced": lambda fact, now: "Lost the room that it was about to get, to a queue with a better claim to it.",
     "reject": lambda reject, now: sentence(f"an event that named it was rejected: {reject['message']}"),
     "admit": _admit,
     "running": lambda running, now: "Running: every task was reported started.",

@@ -84,7 +84,7 @@ def _why_not(holders: Row, job: Job, now: float) -> str:
         case "preempt_never":
             return f"queue {job.queue} has preempt: never"
         case "displaced":
-            return f"{job.name} lost its own room to a reclaim, and may not pass that on while {_beyond_quota(figures)}"
+            return f"{job.name} lost its own room to another queue, and may not pass that on while {_beyond_quota(figures)}"
         case "not_entitled":
             return f"{job.name} has nothing to reclaim, since {_beyond_quota(figures)}"
         case "entitled":
@@ -92,6 +92,11 @@ def _why_not(holders: Row, job: Job, now: float) -> str:
             return f"queue {figures['queue']} borrows nothing, with {used}"
         case "entitled_at_minimum":
             return f"at {their} minimum size {they} would be within the quota"
+        case "even_share":
+            return (
+                f"rebalancing stops at an even share, and without {'it' if one else 'any one of them'} queue "
+                f"{figures['queue']}, now at {figures['share']:.3g}, would fall below the share that {job.name} would give its own"
+            )
         case "reclaim_never":
             return f"queue {job.queue} has reclaim: never"
         case "reclaim_priority":

@@ -13,12 +13,14 @@ def of_place(place: Row, job: Job) -> str:
         return f"It is the only job {among.replace('wait', 'waits', 1)}."
     if place["position"] == 1:
         return f"It is the first of {count(place['of'], 'job')} {among}."
-    return f"It is number {place['position']:,} of {count(place['of'], 'job')} {among}; {place['first']} is the first."
+    rest = ", and the others are tried shortest time limit first" if place["shortest_first"] else ""
+    return f"It is number {place['position']:,} of {count(place['of'], 'job')} {among}; {place['first']} is the first{rest}."
 
 
 def of_promise(promise: Row, now: float) -> str:
     nodes = promise.get("nodes")
     room = f"room on {some(nodes, promise['node_count'])}" if nodes else "room under its limits"
+    passes = "outranks it or is ahead of it by fair share," if promise["by_fair_share"] else "outranks it"
     match promise["prospect"]:
         case "claim" | "guaranteed" if promise["start_by"] < now:
             return (
@@ -30,7 +32,7 @@ def of_promise(promise: Row, now: float) -> str:
         case "guaranteed":
             return (
                 f"It has reserved {room}, and starts by {moment(promise['start_by'], now)} at the latest, "
-                "unless another job outranks it or the cluster changes."
+                f"unless another job {passes} or the cluster changes."
             )
         case "open_ended":
             return f"{_ENDLESS} It has reserved {room}, and starts once that is free."

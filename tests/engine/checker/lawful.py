@@ -46,7 +46,11 @@ def rules_for(scene, job, counts, victims):
             rules.add("giving_back")
         if victim.task is None and counts == job.minimum and scene.books.rebalance:
             evens_out = _rebalances(scene, job, victim.job, with_job, finally_)
-            rules |= {"rebalance"} if evens_out and _borrows_at_its_minimum(job, victim.job, live, usage.less(gone)) else set()
+            rules |= (
+                {"rebalance"}
+                if evens_out and _borrows_at_its_minimum(job, victim.job, live, usage.less(gone))
+                else set()
+            )
         yield rules
 
 

@@ -24,12 +24,24 @@ def set_policy(
         str | None,
         typer.Option(metavar="DURATION", help="How long after its start or last resize an elastic job does not grow."),
     ] = None,
+    rebalance: Annotated[
+        bool | None, typer.Option(help="Whether jobs evict borrowers of queues with a higher share, up to an even one.")
+    ] = None,
+    usage_half_life: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DURATION", help="Queue order counts past borrowing, which fades so fast. 0 for not at all."
+        ),
+    ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     log: LogOption = None,
     cluster: ClusterOption = DEFAULT_CLUSTER,
 ) -> None:
     """Change the settings that are given, and no others."""
-    settings = {"reserve_after": reserve_after, "start_timeout": start_timeout, "resize_cooldown": resize_cooldown}
+    timers = {"reserve_after": reserve_after, "start_timeout": start_timeout, "resize_cooldown": resize_cooldown}
+    settings = {**timers, "rebalance": rebalance, "usage_half_life": usage_half_life}
     if all(value is None for value in settings.values()):
-        raise Failure("nothing to set; give --reserve-after, --start-timeout or --resize-cooldown", Status.USAGE)
+        raise Failure(
+            "nothing to set; give --reserve-after, or another option of `moorage policy set --help`", Status.USAGE
+        )
     send_event({"type": "policy.set", **settings}, log, cluster, timeout)

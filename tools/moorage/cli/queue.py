@@ -39,6 +39,9 @@ def set_queue(
     parent: Annotated[str | None, typer.Option(metavar="QUEUE", help="The queue above it; '' for none.")] = None,
     weight: Annotated[float | None, typer.Option(help="Its part of the room, against its siblings.")] = None,
     order: Annotated[str | None, typer.Option(metavar="backfill|fifo|greedy", help="Who may overtake.")] = None,
+    backfill_order: Annotated[
+        str | None, typer.Option(metavar="queue|shortest", help="Who may overtake first: shortest is by time limit.")
+    ] = None,
     preempt: Annotated[
         str | None, typer.Option(metavar="lower_priority|never", help="Which of its jobs its other jobs may evict.")
     ] = None,
@@ -78,6 +81,7 @@ def set_queue(
         "parent": parent,
         "weight": weight,
         "order": order,
+        "backfill_order": backfill_order,
         "preempt": preempt,
         "reclaim": reclaim,
         "min_runtime": min_runtime,
