@@ -1,7 +1,7 @@
 """An average over the past that decays with a half-life, in integers. Applying a journal uses it: it must not change.
 
-The average of a level is the level less each of its changes, weighed by 2 ** (-age / half_life). Weights are counted from
-the start of an era, so a change and its undoing at one time cancel exactly, however often the average is read between.
+The average of a level is the level less each of its changes, weighed by 2 ** (-age / half_life). Weights count
+from the start of an era, so a change and its undoing at one time cancel exactly, and leave no trace of a withdrawal.
 """
 
 from functools import lru_cache

@@ -30,7 +30,7 @@ def outranks(job: Job, queue: Queue, more: Vector, reservation: Reservation, usa
 
 
 def is_ahead_of(state: State, job: Job, queue: Queue, reservation: Reservation) -> bool:
-    """Under `usage_half_life`, such a job is not bound. Else queues of large jobs would take turns, whatever their weights."""
+    """Under `usage_half_life` it is then not bound, or queues of large jobs would take turns whatever their weights."""
     holder = reservation.job
     if reservation.claim or queue is reservation.queue or job.attempt or job.required_node or holder.required_node:
         return False

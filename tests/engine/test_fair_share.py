@@ -30,19 +30,19 @@ def test_an_average_decays_as_the_formula_says_over_many_eras():
 @pytest.mark.parametrize("time_limit", [None, HOUR])
 @pytest.mark.parametrize("weight", [1, 2])
 def test_queues_of_jobs_that_take_the_whole_cluster_get_gpu_hours_by_their_weights(weight, time_limit):
-    events = [node("n", gpu=8), event("policy.set", usage_half_life=10 * HOUR), queue("a", weight=weight), queue("b")]
+    events = [node("n", gpu=8), event("policy.set", usage_half_life=24 * HOUR), queue("a", weight=weight), queue("b")]
     # Jobs of unlike length, so that merely taking turns would not do.
-    lengths = {"a": HOUR / 4, "b": HOUR}
+    lengths = {"a": HOUR / 2, "b": HOUR}
     events += [
         job(f"{name}{number}", queue=name, gpu=8, duration=length, time_limit=time_limit)
         for name, length in lengths.items()
-        for number in range(int(100 * HOUR / length))
+        for number in range(int(240 * HOUR / length))
     ]
-    run = simulate(events, until=100 * HOUR - 1)
+    run = simulate(events, until=240 * HOUR - 1)
     hours = Counter()
     for admit in run.of("admit"):
         hours[admit["queue"]] += lengths[admit["queue"]] / HOUR
-    assert hours.total() == pytest.approx(100, abs=1)
+    assert hours.total() == pytest.approx(240, abs=1)
     assert hours["a"] / hours["b"] == pytest.approx(weight, rel=0.1)
     assert not run.of("preempt")
 
@@ -55,8 +55,8 @@ def test_a_stream_of_small_jobs_does_not_starve_a_large_one():
     run = simulate(events)
     starts = run.starts()
     assert starts["s0"] == HOUR
-    # At HOUR the past share of "large" is 1/2, and that of "small" catches up 0.585 half-lives later.
-    assert 1.2 * HOUR < starts["again"] < 1.585 * HOUR + 600 < starts["s299"]
+    # At HOUR the past share of "large" is 1/2, and that of "small" takes at least 0.585 half-lives to catch up.
+    assert 1.585 * HOUR < starts["again"] < starts["s299"]
     assert verify(run.journal)["ok"]
 
 

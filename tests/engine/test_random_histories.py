@@ -94,8 +94,7 @@ def test_a_promised_start_is_never_put_off_unless_something_changes(for_each_see
 
 def test_the_same_history_gives_the_same_journal_under_any_hash_seed():
     script = (
-        "from tests.engine.histories import history; from tests.engine.soak import failure_of
-from tests.simulating import simulate\n"
+        "from tests.engine.histories import history; from tests.simulating import simulate\n"
         "for seed in range(40): print(simulate(history(seed)).journal[-1][-66:])"
     )
     heads = {

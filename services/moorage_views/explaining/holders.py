@@ -84,7 +84,8 @@ def _why_not(holders: Row, job: Job, now: float) -> str:
         case "preempt_never":
             return f"queue {job.queue} has preempt: never"
         case "displaced":
-            return f"{job.name} lost its own room to another queue, and may not pass that on while {_beyond_quota(figures)}"
+            lost = f"{job.name} lost its own room to another queue"
+            return f"{lost}, and may not pass that on while {_beyond_quota(figures)}"
         case "not_entitled":
             return f"{job.name} has nothing to reclaim, since {_beyond_quota(figures)}"
         case "entitled":
@@ -95,7 +96,8 @@ def _why_not(holders: Row, job: Job, now: float) -> str:
         case "even_share":
             return (
                 f"rebalancing stops at an even share, and without {'it' if one else 'any one of them'} queue "
-                f"{figures['queue']}, now at {figures['share']:.3g}, would fall below the share that {job.name} would give its own"
+                f"{figures['queue']}, now at {figures['share']:.3g}, would fall below "
+                f"the share that {job.name} would give its own"
             )
         case "reclaim_never":
             return f"queue {job.queue} has reclaim: never"

@@ -14,7 +14,8 @@ def of_place(place: Row, job: Job) -> str:
     if place["position"] == 1:
         return f"It is the first of {count(place['of'], 'job')} {among}."
     rest = ", and the others are tried shortest time limit first" if place["shortest_first"] else ""
-    return f"It is number {place['position']:,} of {count(place['of'], 'job')} {among}; {place['first']} is the first{rest}."
+    first = f"{place['first']} is the first{rest}"
+    return f"It is number {place['position']:,} of {count(place['of'], 'job')} {among}; {first}."
 
 
 def of_promise(promise: Row, now: float) -> str:
