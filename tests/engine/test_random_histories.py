@@ -12,6 +12,8 @@ import pytest
 from tests.engine import repeating
 from tests.engine.checker.runs import check_history
 from tests.engine.histories import history
+from tests.engine.options import with_options
+from tests.engine.soak import failure_of
 from tests.simulating import simulate
 
 SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "100"))
@@ -57,6 +59,14 @@ def test_the_histories_bring_about_every_kind_of_decision():
     assert not [(kind, reason) for kind in REASONS for reason in REASONS[kind] if tally[kind, reason] < 2]
     assert tally["victims"] > tally["sets of victims"] > 400
     assert tally["victims started in the same step"]
+
+
+def test_it_all_holds_with_the_options_that_are_off_by_default():
+    tally = Counter()
+    for seed in range(SEEDS // 2):
+        assert failure_of(with_options(seed), tally, repeat=seed % 3 == 0) is None, f"seed {seed}"
+    assert tally["preempt", "rebalance"]
+    assert tally["reserve", "fair_share"]
 
 
 def test_a_rebuilt_engine_and_a_replayed_journal_give_the_same_decisions_and_state(for_each_seed):

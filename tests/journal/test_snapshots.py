@@ -16,6 +16,7 @@ import pytest
 from moorage_engine import facts
 from moorage_engine import state as engine_state
 from moorage_engine.accounting import Ledger
+from moorage_engine.decay import Average
 from moorage_engine.decide import Engine
 from moorage_engine.shapes import Constraint, Group, Shape, Shapes
 from moorage_engine.snapshot.capture import capture
@@ -45,12 +46,13 @@ FIELDS = {
         "seq last_uid last_task last_node policy lanes nodes absent_nodes queues jobs finished ids_by_age step time",
         "shapes total cluster in_quotas in_keeps jobs_by_queue tasks holders ids changes",
     ),
-    Policy: ("reserve_after start_timeout resize_cooldown", ""),
+    Policy: ("reserve_after start_timeout resize_cooldown rebalance usage_half_life", ""),
+    Average: ("sums", "level era"),
     Lanes: ("names", "_numbers plenty"),
     Ledger: ("", "size free held reserved by_rank promised claimed timed freed_at _starting_at stopping stops"),
     Node: ("spec number present lapsed cordon ports", "name tasks devices required_by"),
     Queue: (
-        "spec",
+        "spec past",
         "name parent children path limits quota named owed quota_as_limit keep keepers users user_limited terms",
     ),
     Shapes: ("", "_lanes _by_key"),
