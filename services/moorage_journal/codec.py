@@ -84,8 +84,7 @@ def _each_value(convert: Convert) -> Convert:
     return lambda values: {key: convert(value) for key, value in values.items()}
 
 
-@cache
-def _of_class(kind: Any) -> _Conversion:
+def _conversion_of(kind: Any) -> _Conversion:
     hints = get_type_hints(kind, include_extras=True)
     fields = [
         (field.name, field.name.removesuffix("_"), field.default is None, _of_type(hints[field.name]))
@@ -118,5 +117,6 @@ def _of_class(kind: Any) -> _Conversion:
     return _Conversion(write, read)
 
 
+_of_class: Callable[[Any], _Conversion] = cache(_conversion_of)
 _FACTS = {name: _of_class(kind) for name, kind in facts.FACTS.items()}
 _ITEMS = {name: _of_class(kind) for name, kind in ITEMS.items()}

@@ -32,7 +32,8 @@ def checker_of(hints: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
     return check
 
 
-def _check_contents(contents: list[Any] | dict[str, Any], rule: Rule) -> None:
+def _check_contents(contents: Any, rule: Rule) -> None:
+    """Of a list or a map."""
     for value in contents.values() if type(contents) is dict else contents:
         if deeper := rule[type(value)]:
             _check_contents(value, deeper)

@@ -87,6 +87,6 @@ class Answers:
             if near:
                 self._past.remove(near)  # If reading on fails, it is in no state to be used again.
             if near is None or near.step != step:
-                near = View(await self.timeline.history_at(step, near and near.history))
+                near = View(await self.timeline.history_at(step, near.history if near else None))
             self._past = [*self._past, near][-_PAST_VIEWS_KEPT:]
             return near

@@ -56,7 +56,7 @@ def _row(title: str, seconds: Iterable[float]) -> None:
     print(f"| {title} | {len(every)} | {statistics.median(every):.2f} | {max(every):.2f} |", flush=True)
 
 
-def _open(page: Page, **place: object) -> float:
+def _open(page: Page, /, **place: object) -> float:
     return float(page.evaluate(_TIMED, [None, urlencode(place)]))
 
 
