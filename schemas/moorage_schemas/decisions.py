@@ -40,7 +40,7 @@ class TaskStart(Part):
     """From 0, within the group."""
     node: str
     devices: list[int] | None = None
-    """The indexes of the GPUs given. Absent without GPUs."""
+    """The indexes of the GPUs given, or of the one that it has a part of. Absent without GPUs."""
 
 
 class TaskStop(Part):
@@ -100,6 +100,10 @@ class Admit(JobDecision):
     """When the time limit ends, unless the job is updated."""
     late_since: Number | None = None
     """The start_by that the job missed, because tasks in its way were slow to stop."""
+    flavors: dict[str, str] | None = None
+    """The flavor of each group whose nodes have one. The group grows only on that."""
+    domain: dict[str, str | None] | None = None
+    """With a required topology: the labels of its domain, from the widest level down. The job grows only there."""
     figures: Figures | None = None
 
 
@@ -164,6 +168,10 @@ class Reserve(JobDecision):
     """True if the room is being cleared by tasks that were told to stop. It is lent to nobody."""
     outranks: list[int] | None = None
     """The uids of the holders whose open-ended reservations it was placed over."""
+    flavors: dict[str, str] | None = None
+    """Of the groups that had a choice, the flavor that room is held on. Empty text stands for nodes without one."""
+    devices: list[list[int]] | None = None
+    """Once GPUs are shared: for each of the nodes, the devices of its tasks, one after another by the job's groups."""
     figures: Figures | None = None
 
 

@@ -1,17 +1,21 @@
 """The events that producers send."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from moorage_schemas import limits
 from moorage_schemas.fields import (
     Count,
+    Devices,
     Duration,
     ExitCode,
+    Flavor,
+    Flavors,
     GroupName,
     Identifier,
     Labels,
+    Levels,
     Message,
     Name,
     NodeName,
@@ -23,8 +27,8 @@ from moorage_schemas.fields import (
     Retries,
     Selector,
     Taints,
+    TaskResources,
     Time,
-    Unsupported,
 )
 from moorage_schemas.values import shown
 
@@ -34,23 +38,12 @@ SCHEMA_VERSION = 1
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True, defer_build=True)
 
-    # Fields of the contract whose behaviour is not built, each with the values that ask for none of it.
-    # Any other value is rejected, so that nothing is journaled and then ignored.
-    UNSUPPORTED: ClassVar[dict[str, tuple[object, ...]]] = {}
-
     @model_validator(mode="before")
     @classmethod
-    def _drop_what_asks_for_nothing(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or (cls.UNSUPPORTED.keys().isdisjoint(data) and None not in data.values()):
+    def _null_means_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or None not in data.values():
             return data
-        kept = {}
-        for name, value in data.items():
-            if name in cls.UNSUPPORTED:
-                if value is not None and value not in cls.UNSUPPORTED[name]:
-                    raise Unsupported(f'"{name}" is not supported yet; leave it out')
-            elif value is not None or name not in cls.model_fields:  # null means absent
-                kept[name] = value
-        return kept
+        return {name: value for name, value in data.items() if value is not None or name not in cls.model_fields}
 
 
 class Event(Model):
@@ -68,8 +61,8 @@ class Event(Model):
 class Tasks(Model):
     """Equal tasks: a group, or a whole job of one group."""
 
-    resources: Resources = Field(default_factory=dict)
-    """What one task needs."""
+    resources: TaskResources = Field(default_factory=dict)
+    """What one task needs. Of gpu, whole devices or a part of one."""
     count: Count = 1
     min_count: Count | None = None
     """The fewest tasks that it may start with. Absent: count."""
@@ -77,6 +70,8 @@ class Tasks(Model):
     """The labels that a node must have, each with one of the values given."""
     tolerations: Taints = Field(default_factory=list)
     """The taints that the tasks accept."""
+    flavors: Flavors = Field(default_factory=list)
+    """The flavors of node that the tasks accept, the best first. Empty: any. All of them get the same."""
     run: Opaque = Field(default_factory=dict)
     """For the executor; a group's keys replace the job's. It stays in the journal for ever, so put no secret here."""
 
@@ -90,18 +85,29 @@ class Tasks(Model):
 class Group(Tasks):
     """A set of equal tasks in a job."""
 
-    UNSUPPORTED = {"flavors": ([],)}
-
     name: GroupName
 
 
-_GROUP_FIELDS = frozenset(Tasks.model_fields) - {"run"}
+class Topology(Model):
+    """How close together all tasks of a job are to run. Give one of the two."""
+
+    required: Name | None = None
+    """They run only on nodes with one value of this label."""
+    preferred: Name | None = None
+    """They do if that costs no size, wait or eviction, and otherwise run in the fewest domains."""
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        if self.required and self.preferred:
+            raise ValueError("give required or preferred, not both")
+        return self
+
+
+_GROUP_FIELDS = frozenset(Tasks.model_fields) - {"run", "flavors"}
 
 
 class JobSubmitted(Tasks, Event):
     """Submits a job: either `groups`, or one group's fields at the top level, which is then named main."""
-
-    UNSUPPORTED = {"topology": ({},), "flavors": ([],)}
 
     type: Literal["job.submitted"] = "job.submitted"
     job: Name
@@ -117,6 +123,7 @@ class JobSubmitted(Tasks, Event):
     """A job that is not is never evicted, and so may not borrow."""
     required_node: NodeName | None = None
     """The only node that it may run on. Its queue must have allow_required_node."""
+    topology: Topology | None = None
     held: bool = False
     time_limit: PositiveDuration | None = None
     """From the admission of each attempt."""
@@ -129,7 +136,7 @@ class JobSubmitted(Tasks, Event):
     def _groups_add_up(self) -> Self:
         if self.groups is None:
             return self
-        if misplaced := _GROUP_FIELDS & self.model_fields_set:
+        if misplaced := _GROUP_FIELDS & self.model_fields_set | ({"flavors"} if self.flavors else set()):
             raise ValueError(f'"{min(misplaced)}" stands beside "groups"; move it into a group')
         names = [group.name for group in self.groups]
         if repeated := [name for name in names if names.count(name) > 1]:
@@ -176,13 +183,15 @@ class JobCancelled(Event):
 class NodeSet(Event):
     """Adds a node, or replaces its description."""
 
-    UNSUPPORTED = {"flavor": (), "bad_devices": ([],)}
-
     type: Literal["node.set"] = "node.set"
     node: NodeName
     resources: Resources
     labels: Labels = Field(default_factory=dict)
     taints: Taints = Field(default_factory=list)
+    flavor: Flavor | None = None
+    """Its kind of hardware, which jobs can ask for and queues can count apart, as gpu@FLAVOR."""
+    bad_devices: Devices | None = None
+    """The indexes of GPUs that are not given out. Absent: as before."""
     address: Name | None = None
     """Where other nodes reach it. Absent: at its name."""
     lease: PositiveDuration | None = None
@@ -307,11 +316,6 @@ class QueueRemoved(Event):
 class PolicySet(Event):
     """Changes the settings that it names."""
 
-    UNSUPPORTED = {
-        "topology_levels": ([],),
-        "placement": ("pack",),
-    }
-
     type: Literal["policy.set"] = "policy.set"
     reserve_after: Duration | None = None
     """How long a job waits before it gets a reservation without a start time. At first 300 s."""
@@ -323,6 +327,10 @@ class PolicySet(Event):
     """Whether a job may evict borrowers of a queue with a higher share, up to an even share. At first false."""
     usage_half_life: Duration | None = None
     """Queue order also counts what queues borrowed in the past, which fades by half in this time. At first 0: off."""
+    topology_levels: Levels | None = None
+    """The labels that give a node's place in the network, the widest first. At first none."""
+    placement: Literal["pack", "spread"] | None = None
+    """Whether tasks go where they strand the least room, or to the least loaded nodes. At first pack."""
 
 
 AnyEvent = (

@@ -12,10 +12,7 @@ from moorage_schemas.values import Number, parse_duration, parse_quantity, parse
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _PLAIN = r"^[A-Za-z0-9_][A-Za-z0-9._:-]*$"
 _RESOURCE = r"^[A-Za-z0-9][A-Za-z0-9._/-]*$"
-
-
-class Unsupported(ValueError):
-    """A value of the contract that asks for behaviour which is not built."""
+_MAYBE_FLAVORED = f"{_RESOURCE[:-1]}(@{_PLAIN[1:-1]})?$"
 
 
 def check_text(text: str) -> str:
@@ -47,13 +44,22 @@ def _plain_name(pattern: str, allowed: str, most: int) -> Callable[[str], str]:
 
 check_node_name = _plain_name(_PLAIN, ". _ : -", limits.NODE_NAME_BYTES)
 _check_group_name = _plain_name(_PLAIN, ". _ : -", limits.GROUP_NAME_BYTES)
+check_flavor = _plain_name(_PLAIN, ". _ : -", limits.FLAVOR_NAME_BYTES)
 _check_resource_spelling = _plain_name(_RESOURCE, ". _ / -", limits.RESOURCE_NAME_BYTES)
 
 
 def _check_resource_name(name: str) -> str:
     if "@" in name:
-        raise Unsupported(f"{shown(name)} names a flavor, and flavors are not supported yet")
+        raise ValueError(f"{shown(name)} names a flavor, as only queues may; a job has flavors, and a node a flavor")
     return _check_resource_spelling(name)
+
+
+def _check_queue_resource_name(name: str) -> str:
+    resource, at, flavor = name.partition("@")
+    _check_resource_spelling(resource)
+    if at:
+        check_flavor(flavor)
+    return name
 
 
 def _label_text(value: object) -> object:
@@ -83,13 +89,24 @@ def _positive_duration(value: object) -> Number:
 
 def _whole_gpus(resources: dict[str, Number]) -> dict[str, Number]:
     gpus = resources.get("gpu", 0)
-    if 0 < gpus < 1:
-        raise Unsupported(f"gpu is {gpus}, and parts of a GPU are not supported yet")
     if gpus % 1:
         raise ValueError(f"gpu is {gpus}, and must be a whole number of devices")
     if gpus > limits.GPUS_PER_NODE:
         raise ValueError(f"gpu is {gpus}, which is too large; the limit is {limits.GPUS_PER_NODE} on a node")
     return resources
+
+
+def _whole_gpus_or_a_part(resources: dict[str, Number]) -> dict[str, Number]:
+    gpus = resources.get("gpu", 0)
+    if gpus > 1 and gpus % 1:
+        raise ValueError(f"gpu is {gpus}, and must be a whole number of devices, or a part of one")
+    return resources if gpus < 1 else _whole_gpus(resources)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"{shown(repeated[0])} is named twice")
+    return names
 
 
 def _text_schema(most: int, **more: Any) -> WithJsonSchema:
@@ -110,6 +127,19 @@ GroupName = Annotated[str, AfterValidator(_check_group_name), _text_schema(limit
 ResourceName = Annotated[
     str, AfterValidator(_check_resource_name), _text_schema(limits.RESOURCE_NAME_BYTES, pattern=_RESOURCE)
 ]
+_QueueResourceName = Annotated[
+    str,
+    AfterValidator(_check_queue_resource_name),
+    _text_schema(limits.RESOURCE_NAME_BYTES + 1 + limits.FLAVOR_NAME_BYTES, pattern=_MAYBE_FLAVORED),
+]
+Flavor = Annotated[
+    str,
+    AfterValidator(check_flavor),
+    BeforeValidator(_label_text),
+    WithJsonSchema(
+        {"type": ["string", "integer", "boolean"], "maxLength": limits.FLAVOR_NAME_BYTES, "pattern": _PLAIN}
+    ),
+]
 Message = Annotated[str, AfterValidator(_cut_message)]
 
 Quantity = Annotated[Number, PlainValidator(lambda value: written(parse_quantity(value))), _QUANTITY]
@@ -127,10 +157,10 @@ Count = Annotated[int, Field(ge=1, le=limits.TASKS_PER_JOB), _WHOLE]
 Retries = Annotated[int, Field(ge=0, le=limits.RETRIES), _WHOLE]
 ExitCode = Annotated[int, Field(ge=-(2**31), lt=2**32), _WHOLE]
 
-Resources = Annotated[
-    dict[ResourceName, Quantity], Field(max_length=limits.RESOURCES_PER_EVENT), AfterValidator(_whole_gpus)
-]
-QueueResources = Annotated[dict[ResourceName, QueueQuantity], Field(max_length=limits.RESOURCES_PER_EVENT)]
+_Resources = Annotated[dict[ResourceName, Quantity], Field(max_length=limits.RESOURCES_PER_EVENT)]
+Resources = Annotated[_Resources, AfterValidator(_whole_gpus)]
+TaskResources = Annotated[_Resources, AfterValidator(_whole_gpus_or_a_part)]
+QueueResources = Annotated[dict[_QueueResourceName, QueueQuantity], Field(max_length=limits.RESOURCES_PER_EVENT)]
 
 LabelValue = Annotated[
     str,
@@ -147,4 +177,10 @@ Selector = Annotated[
     Field(max_length=limits.LABELS_PER_EVENT),
 ]
 Taints = Annotated[list[Name], Field(max_length=limits.LABELS_PER_EVENT)]
+_Flavors = Annotated[list[Flavor], Field(max_length=limits.FLAVORS), AfterValidator(_distinct)]
+Flavors = Annotated[_Flavors, BeforeValidator(_one_or_more, json_schema_input_type=Flavor | _Flavors)]
+Levels = Annotated[list[Name], Field(max_length=limits.TOPOLOGY_LEVELS), AfterValidator(_distinct)]
+Devices = Annotated[
+    list[Annotated[int, Field(ge=0, lt=limits.GPUS_PER_NODE), _WHOLE]], Field(max_length=limits.GPUS_PER_NODE)
+]
 Opaque = dict[str, Any]

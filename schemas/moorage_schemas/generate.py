@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ruamel.yaml import YAML
 
 from moorage_schemas.decisions import DECISIONS
-from moorage_schemas.events import EVENTS, SCHEMA_VERSION, Group, Model
+from moorage_schemas.events import EVENTS, SCHEMA_VERSION
 from moorage_schemas.reasons import Reason
 from moorage_schemas.topics import INPUTS, Topic, topic_of
 
@@ -20,7 +20,7 @@ _DRAFT = "http://json-schema.org/draft-07/schema#"  # the newest that AsyncAPI 3
 
 def generated_files() -> dict[str, str]:
     """The text of each file, by its path within the folder."""
-    schemas = {f"events/{name}": _event_schema(model) for name, model in EVENTS.items()}
+    schemas = {f"events/{name}": _schema(model) for name, model in EVENTS.items()}
     schemas |= {f"decisions/{name}": _schema(model) for name, model in DECISIONS.items()}
     schemas["reasons"] = {
         "$schema": _DRAFT,
@@ -36,14 +36,6 @@ def _schema(model: type[BaseModel]) -> dict[str, Any]:
     schema: dict[str, Any] = _in_draft_7(model.model_json_schema(ref_template="#/definitions/{model}"))
     del schema["properties"]["type"]["default"]
     return {"$schema": _DRAFT, **schema, "required": ["type", *schema.get("required", [])]}
-
-
-def _event_schema(model: type[Model]) -> dict[str, Any]:
-    schema = _schema(model)
-    for part, its_model in ((schema, model), (schema.get("definitions", {}).get("Group"), Group)):
-        for field, neutral in its_model.UNSUPPORTED.items() if part else ():
-            part["properties"][field] = {"enum": [*neutral, None], "description": "Not supported yet."}
-    return schema
 
 
 def _in_draft_7(value: Any) -> Any:

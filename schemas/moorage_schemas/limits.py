@@ -11,6 +11,7 @@ NAME_BYTES = 253  # jobs, queues, users, ids, addresses, labels and taints
 NODE_NAME_BYTES = 128
 GROUP_NAME_BYTES = 63
 RESOURCE_NAME_BYTES = 128
+FLAVOR_NAME_BYTES = 63
 MESSAGE_BYTES = 2048
 
 # Numbers
@@ -32,6 +33,7 @@ RESOURCES_PER_EVENT = 64
 LABELS_PER_EVENT = 256  # also taints, tolerations, and the keys or values of a selector
 GPUS_PER_NODE = 1024
 USERS_PER_QUEUE = 10_000
+TOPOLOGY_LEVELS = 8
 
 # The cluster. Applying a journal reads NODES, TASKS_PER_NODE and IDS_REMEMBERED, so never lower those.
 NODES = 100_000
@@ -40,6 +42,9 @@ QUEUE_DEPTH = 16
 LIVE_JOBS = 5_000_000
 TASKS_PER_NODE = 50_000
 RESOURCE_NAMES = 256  # all that nodes have ever declared
+FLAVORS = 64  # likewise
+FLAVORED_NAMES = 128  # such as gpu@a100: all that queues have ever named
+FLAVOR_CHOICES = 128  # the ways to give a job's groups their flavors that are tried
 IDS_REMEMBERED = 1_000_000
 FINISHED_JOBS_REMEMBERED = 10_000
 

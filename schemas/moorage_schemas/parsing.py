@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from moorage_schemas import limits
-from moorage_schemas.events import EVENTS, SCHEMA_VERSION, AnyEvent, Event, Group, Model
-from moorage_schemas.fields import Unsupported, check_name, check_node_name
+from moorage_schemas.events import EVENTS, SCHEMA_VERSION, AnyEvent, Event, Group, Model, Topology
+from moorage_schemas.fields import check_name, check_node_name
 from moorage_schemas.reasons import Reason
 from moorage_schemas.values import shown
 
@@ -136,14 +136,14 @@ def _hint(word: object, known: Iterable[str]) -> str:
 def _cause(model: type[Model], error: ErrorDetails) -> tuple[Reason, str]:
     path = [part for part in error["loc"] if part != "[key]"]
     if error["type"] == "extra_forbidden":
-        owner = Group if len(path) > 1 else model
-        hint = _hint(path[-1], [*owner.model_fields, *owner.UNSUPPORTED])
+        owner = model if len(path) == 1 else Topology if path[0] == "topology" else Group
+        hint = _hint(path[-1], owner.model_fields)
         return Reason.UNKNOWN_FIELD, f"{_place(path[:-1])}unknown field {shown(path[-1])}{hint}"
     if error["type"] == "missing":
         return Reason.INVALID_VALUE, f"{_place(path[:-1])}the field {shown(path[-1])} is missing"
     if error["type"] == "value_error":
         cause = error["ctx"]["error"]
-        return Reason.UNSUPPORTED if isinstance(cause, Unsupported) else Reason.INVALID_VALUE, f"{_place(path)}{cause}"
+        return Reason.INVALID_VALUE, f"{_place(path)}{cause}"
     message = error["msg"].replace("Input should", "should").replace(" after validation", "")
     given = "" if error["type"] in ("too_long", "too_short") else f", not {shown(error['input'])}"
     return Reason.INVALID_VALUE, f"{_place(path)}{message[0].lower()}{message[1:]}{given}"

@@ -1,12 +1,14 @@
 """Admission: a job starts whole or not at all, on named nodes, under every limit, and as large as it can."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from moorage_engine.accounting import Ledger
-from moorage_engine.index.demand import Demand
+from moorage_engine.fitting import Clash, Placement, Shortage
+from moorage_engine.index.demand import Choice
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook, limit_in_the_way
-from moorage_engine.placement import Clash, Placement, Shortage, holds, place, with_free_room
+from moorage_engine.placement import for_a_start
 from moorage_engine.quotas import entitles
 from moorage_engine.shapes import Size
 from moorage_engine.sizing import largest
@@ -30,28 +32,56 @@ class Obstacle(NamedTuple):
 
 
 _CROWDED_OUT = Obstacle()
+_ANY_CHANGE = Obstacle(by_change=True)
 
 
-def find_start(state: State, job: Job, demand: Demand, queue: Queue) -> Start | Obstacle:
+def best_start(state: State, job: Job, choices: Sequence[Choice], queue: Queue) -> Start | list[Obstacle]:
+    """The largest, and at equal size on the earlier flavor. Or an obstacle for each choice."""
+    if len(choices) == 1:
+        found = find_start(state, job, choices[0], queue)
+        return found if isinstance(found, Start) else [found]
+    starts: list[tuple[Choice, Start]] = []
+    obstacles = []
+    for choice in choices:
+        if starts and starts[-1][0].rank < choice.rank and starts[-1][1].size.counts == job.shape.counts:
+            break
+        if isinstance(found := find_start(state, job, choice, queue), Start):
+            starts.append((choice, found))
+        else:
+            obstacles.append(found)
+    return min(starts, key=lambda pair: _merit(pair[0], pair[1], queue))[1] if starts else obstacles
+
+
+def _merit(choice: Choice, start: Start, queue: Queue) -> tuple[object, ...]:
+    """Among flavors that a job has no order for: where it is entitled, in fewer domains, and as the policy likes."""
+    ask, (group, pool, _) = start.size.ask, max(choice.parts, key=lambda part: part.group.ask.vector)
+    borrows = not entitles(queue, ask, queue.committed + ask.vector - start.outlook.job.claimed)
+    domains = len(set(map(pool.levels.domain_of, start.placement.nodes))) if pool.levels else 0
+    first = next(iter(start.placement[group.name]))
+    return -sum(start.size.counts.values()), choice.rank, borrows, domains, pool.order.rank_of(first, group.ask)
+
+
+def find_start(state: State, job: Job, choice: Choice, queue: Queue) -> Start | Obstacle:
     """Without evictions. The holder of a claim waits for the size that it planned."""
-    if demand.crowded_out:
+    if choice.crowded_out:
         return _CROWDED_OUT
-    shape = job.shape
-    floor = job.reservation.size if job.reservation else shape.least
-    found = _start_at(floor, state, job, demand, queue)
-    if floor is shape.full or isinstance(found, Obstacle):
+    shape = choice.shape
+    floor = shape.size(job.reservation.size.counts) if job.reservation else shape.least
+    found = _start_at(floor, state, job, choice, queue)
+    if isinstance(found, Obstacle) or (floor is shape.full and not job.reservation):
         return found
 
     # It may have reclaimed its room as one that is entitled. Started as a borrower, it would lose it the same way.
     sides = _entitled_with_its_claim(job, queue)
 
+    def stays_entitled(size: Size) -> bool:
+        return all(entitles(side, size.ask, side.committed + size.ask.vector - job.claimed) for side in sides)
+
     def works(size: Size) -> Start | None:
-        if not all(entitles(side, size.ask, side.committed + size.ask.vector - floor.ask.vector) for side in sides):
-            return None
-        larger = _start_at(size, state, job, demand, queue)
+        larger = _start_at(size, state, job, choice, queue) if stays_entitled(size) else None
         return larger if isinstance(larger, Start) else None
 
-    return largest(shape, floor, works) or found
+    return largest(shape, floor, works) or found if stays_entitled(floor) else _ANY_CHANGE
 
 
 def _entitled_with_its_claim(job: Job, queue: Queue) -> list[Queue]:
@@ -59,33 +89,36 @@ def _entitled_with_its_claim(job: Job, queue: Queue) -> list[Queue]:
     return [side for side in queue.path if entitles(side, own.size.ask, side.committed)] if own and own.claim else []
 
 
-def _start_at(size: Size, state: State, job: Job, demand: Demand, queue: Queue) -> Start | Obstacle:
+def _start_at(size: Size, state: State, job: Job, choice: Choice, queue: Queue) -> Start | Obstacle:
     needs = needs_of(state, job, queue, size)
     for limit, ask in needs:
         if not ask.fits(limit.free):
             return Obstacle(limit)
-    outlook = Outlook(state, job, queue, size.ask)
+    outlook = Outlook(state, job, queue, size)
     if short := limit_in_the_way(outlook, needs):
         return Obstacle(short, outlook.reserved, outlook.last_check - state.time)
     outlook.reserved, outlook.last_check = False, -1
-    if job.reservation and job.reservation.claim and (placement := _as_reserved(size, demand, outlook)):
+    if job.reservation and job.reservation.claim and (placement := _as_reserved(size, choice, outlook)):
         return Start(size, placement, outlook)
-    found = place(demand.at(size), outlook.on, with_free_room)
+    found = for_a_start(choice.at(size), outlook.on)
     if isinstance(found, Shortage):
-        demand.crowded_out = not outlook.reserved and size is job.shape.least
+        choice.crowded_out = not outlook.reserved and size is choice.shape.least
         return Obstacle(None, outlook.reserved, outlook.last_check - state.time)
     if isinstance(found, Clash):
-        if placement := _as_reserved(size, demand, outlook):
+        if placement := _as_reserved(size, choice, outlook):
             return Start(size, placement, outlook)
         return Obstacle(None, outlook.reserved, outlook.last_check - state.time, by_change=True, by_time=True)
     return Start(size, found, outlook)
 
 
-def _as_reserved(size: Size, demand: Demand, outlook: Outlook) -> Placement | None:
+def _as_reserved(size: Size, choice: Choice, outlook: Outlook) -> Placement | None:
     """The search for several groups is not exhaustive, and must not miss the place that a holder was promised."""
-    reservation = outlook.job.reservation
-    if not reservation or not reservation.plan or reservation.size.counts != size.counts:
+    own = outlook.job.reservation
+    if not own or not own.plan or own.size.counts != size.counts or own.size.shape is not size.shape:
         return None
-    plan = reservation.plan.items()
-    placement = {name: {node: counts[name] for node, counts in plan if name in counts} for name in size.counts}
-    return placement if all(holds(placement, demand.parts, node, outlook.on(node)) for node, _ in plan) else None
+    placement = Placement()
+    for name, group in size.shape.groups.items():
+        for node, counts in own.plan.items():
+            if name in counts:
+                placement.put(group, node, counts[name], own.devices.get((name, node), ()))
+    return placement if all(placement.fits(choice.parts, node, outlook.on(node)) for node in own.plan) else None

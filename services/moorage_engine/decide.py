@@ -60,7 +60,7 @@ class Engine:
 
     def catch_up(self) -> None:
         """Bring the indexes up to the state."""
-        if self.state.changes.resources:
+        if self.state.changes.layout:
             self.index = Index(self.state)
         self.index.refresh()
 
@@ -85,6 +85,8 @@ class Engine:
         match event:
             case facts.JobSubmitted():
                 event.uid = state.last_uid + 1
+                if state.workload is None and any(group.resources.get("gpu") for group in event.groups):
+                    draft.note(facts.LearningBegan())
                 self._note(event, event.job, event.uid)
             case facts.JobCancelled():
                 job = state.jobs[event.job]

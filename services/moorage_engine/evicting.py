@@ -6,9 +6,9 @@ from moorage_engine import facts, reserving, starts
 from moorage_engine.draft import Draft
 from moorage_engine.endings import after_start
 from moorage_engine.figures import figures_of
+from moorage_engine.fitting import Placement
 from moorage_engine.index import Index
 from moorage_engine.making_room import Clearance
-from moorage_engine.placement import Placement
 from moorage_engine.quotas import Usage
 from moorage_engine.shrinking import live_tasks, shrink, stops
 from moorage_engine.state import Job, Queue, Task
@@ -43,8 +43,8 @@ def carry_out(index: Index, draft: Draft, job: Job, clearance: Clearance) -> Non
     for other, victims in running.items():
         draft.announce(_eviction(index, other, victims, job, for_figures[victims[0][0].source.own_side, victims[0][1]]))
         after_start(draft, other)  # the tasks that it was waiting for may be the ones that it has lost
-    plan = reserving.Plan(clearance.placement, clearance.start_by, clearance.passed)
-    draft.change_reservation(job, reserving.reserve(draft, job, plan, Reason.MAKING_ROOM, clearance.size))
+    plan = reserving.Plan(clearance.size, clearance.placement, clearance.start_by, clearance.passed)
+    draft.change_reservation(job, reserving.reserve(draft, job, plan, Reason.MAKING_ROOM, claim=True))
 
 
 def _tasks_of(victim: Victim) -> list[Task]:
@@ -59,7 +59,7 @@ def _figures_of_the_taker(index: Index, job: Job, clearance: Clearance) -> dict[
     figures = {}
     for side, rule in {(victim.source.own_side, rule): None for victim, rule in clearance.victims}:
         usage = side.committed if rule in (Reason.GIVING_BACK, Reason.REBALANCE) else after.of(side)
-        figures[side, rule] = figures_of(index.state, job, side, size, usage, usage + size)
+        figures[side, rule] = figures_of(index.state, job, side, size, usage, usage + size, clearance.size.shape)
     return figures
 
 
@@ -68,7 +68,7 @@ def _eviction(
 ) -> facts.Resize | facts.Preempt:
     (first, rule), state = victims[0], index.state
     tasks = [task for victim, _ in victims for task in _tasks_of(victim)]
-    side, size = first.source.its_side, sum([task.group.ask.vector for task in tasks])
+    side, size = first.source.its_side, sum([task.group.counted.vector for task in tasks])
     figures = figures_of(state, other, side, size, side.committed, side.committed)
     if first.task:
         decision = shrink(state, other, tasks, rule)
@@ -96,16 +96,16 @@ def _eviction(
 def _start_without(draft: Draft, other: Job, task_ids: set[int], needed_by: Job) -> None:
     """What is left of its fresh starts keeps its place in the step. The earlier decisions are filled first."""
     state, withdrawn = draft.state, draft.withdraw(other, needed_by)
-    left: dict[str, list[str]] = {name: [] for name in other.shape.groups}
+    left: dict[str, list[facts.TaskStart]] = {name: [] for name in other.shape.groups}
     for start in [start for fresh in withdrawn for start in fresh.decision.start or ()][::-1]:
         if start.id not in task_ids:
-            left[start.group].append(start.node)
+            left[start.group].append(start)
     for fresh in withdrawn:
         old, placement = fresh.decision, Placement()
         for start in old.start or ():
             if left[start.group]:
-                counts, node = placement.setdefault(start.group, {}), state.nodes[left[start.group].pop()]
-                counts[node] = counts.get(node, 0) + 1
+                kept = left[start.group].pop()
+                placement.put(other.shape.groups[start.group], state.nodes[kept.node], 1, kept.devices or ())
         if placement and isinstance(old, facts.Admit):
             draft.start(other, starts.admit(state, other, placement, old.reason, old.late_since, fresh), fresh)
         elif placement:

@@ -38,6 +38,13 @@ class Group:
     tolerations: list[str]
     run: str  # JSON text, already laid over the job's
     min_count: int | None = None  # None: its count
+    flavors: list[str] | None = None  # None: any
+
+
+@dataclass(slots=True)
+class Topology:
+    required: str | None = None
+    preferred: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -57,6 +64,7 @@ class JobSubmitted(Event):
     elastic: bool = False
     preemptible: bool = True
     required_node: str | None = None
+    topology: Topology | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -123,6 +131,8 @@ class NodeSet(Event):
     lease: Thousandths | None = None
     executor: str | None = None
     output: str | None = None
+    flavor: str | None = None
+    bad_devices: list[int] | None = None  # None: as before
 
 
 @dataclass(slots=True, kw_only=True)
@@ -210,6 +220,8 @@ class PolicySet(Event):
     resize_cooldown: Thousandths | None = None
     rebalance: bool | None = None
     usage_half_life: Thousandths | None = None  # 0: off
+    topology_levels: list[str] | None = None
+    placement: str | None = None
 
 
 # Decisions
@@ -283,6 +295,8 @@ class Admit(JobDecision):
     grace: Thousandths
     deadline: Thousandths | None = None
     late_since: Thousandths | None = None
+    flavors: dict[str, str] | None = None  # of the groups whose nodes have one
+    domain: dict[str, str | None] | None = None
     figures: Figures | None = None
 
 
@@ -333,6 +347,8 @@ class Reserve(JobDecision):
     counts: dict[str, int] | None = None  # None: the job's minimum
     claim: bool = False
     outranks: list[int] | None = None  # the uids of the open-ended holders that it was placed over
+    flavors: dict[str, str] | None = None  # of the groups that had a choice
+    devices: list[list[int]] | None = None  # as `plan`: those of each task, by the job's order of groups
     figures: Figures | None = None
 
 
@@ -439,6 +455,13 @@ class Revised(Fact):
 
     type = "reservation.revised"
     reservation: Reserve
+
+
+@dataclass(slots=True, kw_only=True)
+class LearningBegan(Fact):
+    """The `workload` counts the submissions from here on. Snapshots from before it have none, and lack nothing."""
+
+    type = "learning.began"
 
 
 FACTS: dict[str, type[Fact]] = {

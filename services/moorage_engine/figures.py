@@ -2,6 +2,7 @@
 
 from moorage_engine import facts
 from moorage_engine.quotas import WHOLE_SHARE, entitles, past_share, share
+from moorage_engine.shapes import Shape, Size
 from moorage_engine.state import Job, Queue, State
 from moorage_engine.vectors import Vector, amount_in
 from moorage_schemas import limits
@@ -9,16 +10,19 @@ from moorage_schemas import limits
 _LARGEST_SHARE = 10**12
 
 
-def figures_of(state: State, job: Job, queue: Queue, size: Vector, usage: Vector, judged: Vector) -> facts.Figures:
-    """`judged` is the usage that entitlement and share were worked out from."""
-    asked, quota = job.shape.asked, queue.quota
+def figures_of(
+    state: State, job: Job, queue: Queue, size: Vector, usage: Vector, judged: Vector, shape: Shape | None = None
+) -> facts.Figures:
+    """`judged` is the usage that entitlement and share were worked out from. A waiting job's variant is `shape`."""
+    shape = shape or job.shape
+    asked, quota = shape.asked, queue.quota
     return facts.Figures(
         queue.name,
         job.priority,
         {name: writable(amount_in(size, lane)) for name, lane in asked.items()},
         {name: writable(amount_in(usage, lane)) for name, lane in asked.items()},
         {name: writable(quota[name]) for name in asked if name in quota},
-        entitles(queue, job.shape.least.ask, judged),
+        entitles(queue, shape.least.ask, judged),
         in_millionths(share(queue, judged, state.total)),
         in_millionths(past_share(state, queue)) if state.policy.usage_half_life else None,
     )
@@ -28,10 +32,10 @@ def in_millionths(its_share: int) -> int:
     return min((its_share * 10**6 + WHOLE_SHARE // 2) // WHOLE_SHARE, _LARGEST_SHARE)
 
 
-def of_getting(state: State, job: Job, size: Vector, usage: Vector | None = None) -> facts.Figures:
+def of_getting(state: State, job: Job, size: Size, usage: Vector | None = None) -> facts.Figures:
     """For a job that is to get room in its own queue."""
     usage = usage_beside(state, job) if usage is None else usage
-    return figures_of(state, job, state.queues[job.queue], size, usage, usage + size)
+    return figures_of(state, job, state.queues[job.queue], size.ask.vector, usage, usage + size.ask.vector, size.shape)
 
 
 def usage_beside(state: State, job: Job) -> Vector:

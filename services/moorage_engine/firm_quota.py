@@ -30,7 +30,7 @@ def need_of(reservation: Reservation, quota: Ledger) -> Ask:
     """What must fit the quota at the holder's start. One that may borrow must still leave open-ended holders theirs."""
     job = reservation.job
     if not job.preemptible:
-        return job.shape.least.ask if job.elastic else reservation.size.ask
+        return reservation.size.shape.least.ask if job.elastic else reservation.size.ask
     standing = standing_of(job)
     open_ended = (one for one in quota.reserved if one.start_by is None) if quota.has_open_ended else ()
     return ask_for(

@@ -1,5 +1,6 @@
 """Growth: last in the pass, elastic jobs take idle room, task by task. It evicts nobody."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from heapq import heapify, heappop, heappush, heapreplace
 from typing import NamedTuple
@@ -8,18 +9,21 @@ from moorage_engine import starts
 from moorage_engine.accounting import Ledger
 from moorage_engine.admission import Obstacle
 from moorage_engine.draft import Draft
+from moorage_engine.fitting import Placement
 from moorage_engine.index import Index
+from moorage_engine.index.demand import Part
 from moorage_engine.index.growers import Growers, wanted_by
 from moorage_engine.keeping import give_way
 from moorage_engine.limiting import limits_of
 from moorage_engine.outlook import Outlook, Passed, limit_in_the_way
-from moorage_engine.placement import Placement, with_free_room
+from moorage_engine.placement import best_first
 from moorage_engine.queue_order import in_queue_order
 from moorage_engine.quotas import Usage, entitles
-from moorage_engine.shapes import Group
+from moorage_engine.shapes import Group, Size
 from moorage_engine.sizing import turn_of
 from moorage_engine.state import Job, Node, Queue, State
-from moorage_engine.vectors import Vector
+from moorage_engine.topology import nearest_first
+from moorage_engine.vectors import Ask, Vector
 from moorage_engine.waking import let_sleep, may_reach_across
 
 
@@ -42,7 +46,7 @@ class _Grower:
         self.wanted = wanted_by(self.job)
         self.gained = 0
         self.counts = dict(self.attempt.live)
-        self.placement: Placement = {}
+        self.placement = Placement()
         self.passed: Passed = {}
 
     def next_group(self) -> Group:
@@ -54,12 +58,39 @@ class _Grower:
         return -self.job.priority, self.gained, self.size, self.job.uid, self
 
 
+class _Nodes:
+    """Those that are left for a kind of task in a round, in order."""
+
+    def __init__(self, grower: _Grower, part: Part) -> None:
+        nodes, levels = best_first(part), part.pool.levels
+        self.present: Node | None = None
+        self._untried = nearest_first(nodes, grower.attempt.nodes, levels) if levels else iter(nodes)
+        self._later: deque[Node] = deque()
+
+    def move_on(self) -> bool:
+        self.present = next(self._untried, None) or (self._later.popleft() if self._later else None)
+        return self.present is not None
+
+    def come_back_later(self) -> None:
+        if self.present:
+            self._later.append(self.present)
+        self.present = None
+
+
 class _Wish(NamedTuple):
     job: Job
     adds: Vector
     grower: _Grower
     group: Group
     node: Node
+
+    @property
+    def options(self) -> list[tuple[Ask, Vector]]:
+        return [(self.job.shape.least.ask, self.adds)]
+
+
+def one_more(job: Job, group: Group) -> Size:
+    return Size({group.name: 1}, group.counted, job.shape)
 
 
 def grow(index: Index, draft: Draft, budget: int) -> int:
@@ -85,12 +116,12 @@ def grow(index: Index, draft: Draft, budget: int) -> int:
 
 
 def _let_sleep(index: Index, growers: Growers, queue: Queue, obstacles: list[Obstacle]) -> None:
-    ask = growers.demand.shape.least.ask
+    asks = [growers.demand.shape.least.ask]
     is_reserved = any(obstacle.reserved for obstacle in obstacles)
-    if is_reserved and (growers.appetite.alone or may_reach_across(index, queue, ask)):
+    if is_reserved and (growers.appetite.alone or may_reach_across(index, queue, asks)):
         obstacles = [*obstacles, Obstacle(by_change=True)]
     index.calm(growers)
-    let_sleep(index, growers, queue, ask if is_reserved else None, growers.demand.for_free, obstacles)
+    let_sleep(index, growers, queue, asks if is_reserved else (), growers.demand.for_free, obstacles)
 
 
 class _Round:
@@ -101,7 +132,7 @@ class _Round:
         self._state = state
         self._usage = Usage()
         self._released: dict[Ledger, Vector] = {}  # less than nothing
-        self._nodes: dict[tuple[Growers, int], tuple[Node, Iterator[Node]]] = {}
+        self._nodes: dict[tuple[Growers, int], _Nodes] = {}
         self._met_reservations: set[Growers] = set()
 
     def share_out(self, eager: dict[Queue, list[Growers]], budget: int) -> list[_Grower]:
@@ -118,7 +149,7 @@ class _Round:
                 break
             grown[grower] = None
             grower.passed.update(passed)
-            self._give(grower, group, node)
+            self._give(grower, group, node, outlook.on(node))
             self._usage.add(grower.attempt.queue, adds)
         return list(grown)
 
@@ -131,16 +162,20 @@ class _Round:
         now, then = ([entitles(queue, ask, self._usage.of(queue) + more) for queue in path] for more in (0, adds))
         return first is grower and len(grown) == 1 and now == then
 
-    def _give(self, grower: _Grower, group: Group, node: Node) -> None:
-        counts = grower.placement.setdefault(group.name, {})
-        counts[node] = counts.get(node, 0) + 1
+    def _give(self, grower: _Grower, group: Group, node: Node, room: Vector) -> None:
+        number = list(grower.counts).index(group.name)
+        order = grower.kin.demand.choices[0].parts[number].pool.order
+        taken = grower.placement.put(group, node, 1, order.devices_for(group, node, 1, room))
+        self._released[node] = self._released.get(node, 0) - taken
+        if order.spreads and not grower.job.shape.topology:
+            self._nodes[grower.kin, number].come_back_later()
         grower.counts[group.name] += 1
         grower.gained += 1
         grower.wanted[group.name] -= 1
         if not grower.wanted[group.name]:
             del grower.wanted[group.name]
-        for ledger in (node, *grower.attempt.books):
-            self._released[ledger] = self._released.get(ledger, 0) - group.ask.vector
+        for ledger in grower.attempt.books:
+            self._released[ledger] = self._released.get(ledger, 0) - group.counted.vector
 
     def _wishes(self, its_growers: Iterable[Growers]) -> Iterator[_Wish]:
         """Of jobs with one appetite, the next is looked at only once the one before it has got a task."""
@@ -152,7 +187,7 @@ class _Round:
                 heappop(turns)
             elif node := self._node_for(grower, group := grower.next_group()):
                 gained = grower.gained
-                yield _Wish(grower.job, group.ask.vector, grower, group, node)
+                yield _Wish(grower.job, group.counted.vector, grower, group, node)
                 heapreplace(turns, grower.turn())
                 if grower.gained and not gained and grower.position + 1 < len(grower.kin.entries):
                     heappush(turns, _Grower(grower.kin, grower.position + 1).turn())
@@ -168,19 +203,19 @@ class _Round:
             self.obstacles.setdefault(kin, []).append(Obstacle(limit, outlook.reserved))
             return None
         number = list(grower.counts).index(group.name)
-        node, others = self._nodes.get((kin, number)) or (None, iter(with_free_room(kin.demand.parts[number])))
-        while node is None or node.required_by or not group.ask.fits(outlook.on(node)):
-            if (node := next(others, None)) is None:
+        if (nodes := self._nodes.get((kin, number))) is None:
+            nodes = self._nodes[kin, number] = _Nodes(grower, kin.demand.choices[0].parts[number])
+        while (node := nodes.present) is None or node.required_by or not group.ask.fits(outlook.on(node)):
+            if not nodes.move_on():
                 was_reserved = outlook.reserved or kin in self._met_reservations
                 self.obstacles.setdefault(kin, []).append(Obstacle(None, was_reserved))
                 return None
         if outlook.reserved:
             self._met_reservations.add(kin)
-        self._nodes[kin, number] = node, others
         return node
 
     def _outlook(self, grower: _Grower, group: Group) -> Outlook:
-        outlook = _Beside(self._state, grower.job, grower.attempt.queue, group.ask)
+        outlook = _Beside(self._state, grower.job, grower.attempt.queue, one_more(grower.job, group))
         outlook.end, outlook.released, outlook.usage = grower.job.end, self._released, self._usage
         return outlook
 

@@ -17,6 +17,7 @@ class _Task(NamedTuple):
     node: str
     resources: facts.Amounts
     devices: list[int]
+    flavor: str | None  # of its group
 
 
 class Auditor:
@@ -32,7 +33,7 @@ class Auditor:
         self._on_node: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._in_queue: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._of_user: defaultdict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
-        self._devices: set[tuple[str, int]] = set()
+        self._devices: Counter[tuple[str, int]] = Counter()
         self._parents: dict[str, str | None] = {}
         self._touched_queues: dict[str, None] = {}
         self._touched_jobs: dict[str, None] = {}
@@ -46,6 +47,8 @@ class Auditor:
             case facts.NodeRemoved():
                 self._end(list(self._tasks_on[fact.node]))
                 self._touched_jobs.update(dict.fromkeys(job.name for job in self._state.holders))
+            case facts.NodeSet() if (node := self._state.nodes.get(fact.node)) and node.spec.flavor != fact.flavor:
+                self._reflavor(fact)
             case facts.QueueSet() if self._parents.get(fact.queue) != fact.parent:
                 self._move_queue(fact.queue, fact.parent)
             case facts.QueueRemoved():
@@ -56,7 +59,11 @@ class Auditor:
     def faults(self) -> list[str]:
         state, faults = self._state, self._faults
         for name in self._touched_queues:
-            counted = {resource: amount for resource, amount in self._in_queue[name].items() if amount}
+            counted = {
+                resource: amount
+                for resource, amount in self._in_queue[name].items()
+                if amount and resource in state.lanes
+            }
             if name in state.queues and state.lanes.amounts(state.queues[name].used) != counted:
                 faults.append(f'the usage of queue "{name}" is not the sum of its tasks')
         for name in self._touched_jobs:
@@ -83,6 +90,7 @@ class Auditor:
             if any(count > job.shape.counts[name] for name, count in self._sizes(job).items()):
                 yield "gets more tasks than it asked for"
             yield from self._limits(job, decision.start)
+            yield from self._together(job, decision)
 
     def _admit(self, job: Job, admit: facts.Admit) -> Iterator[str]:
         state = self._state
@@ -96,9 +104,22 @@ class Auditor:
         if admit.port in ports and len(ports) < len(PORTS):
             yield f"gets port {admit.port}, which another job on its leader has"
 
+    def _together(self, job: Job, decision: facts.Admit | facts.Resize) -> Iterator[str]:
+        """Growth keeps to the admission's flavors and domain, since those are among its group's constraints."""
+        if isinstance(decision, facts.Resize):
+            return
+        nodes = [(start.group, self._state.nodes[start.node].spec) for start in decision.start]
+        if any(node.flavor != (decision.flavors or {}).get(group) for group, node in nodes):
+            yield "has a group that is not all on its flavor"
+        if (topology := job.shape.topology) and topology.required:
+            levels = self._state.policy.topology_levels
+            labels = levels[: levels.index(topology.label) + 1] if topology.label in levels else [topology.label]
+            if any({label: node.labels.get(label) for label in labels} != decision.domain for _, node in nodes):
+                yield f'is not all in one domain of "{topology.label}"'
+
     def _limits(self, job: Job, starts: list[facts.TaskStart]) -> Iterator[str]:
-        groups = [job.shape.groups[name] for name in {start.group: None for start in starts}]
-        asked = {name for group in groups for name, amount in group.resources.items() if amount}
+        one_of_each = {start.group: self._tasks[start.id] for start in starts}.values()
+        asked = {name for task in one_of_each for name, amount in _counted(task).items() if amount}
         for queue in self._lineage(job.queue):
             spec = self._state.queues[queue].spec
             for kind, limit, usage in (
@@ -163,20 +184,21 @@ class Auditor:
             yield f"gets the task id {start.id}, which was used before"
         self._last_task = start.id
         is_open = node.name == job.required_node if job.required_node else not node.cordon
-        if not is_open or not group.constraint.allows(node.spec.labels, node.spec.taints):
+        if not is_open or not group.constraint.allows(node.spec):
             yield f'is placed on "{node.name}", which it may not use'
-        if len(set(devices)) * 1000 != group.resources.get("gpu", 0):
+        each = min(gpu := group.resources.get("gpu", 0), 1000)
+        if len(set(devices)) * each != gpu or bool(devices) != bool(gpu):
             yield f"gets the devices {devices}, which are not what it asked for"
         for device in devices:
-            if (node.name, device) in self._devices or not 0 <= device * 1000 < size.get("gpu", 0):
+            is_there = 0 <= device * 1000 < size.get("gpu", 0) and device not in node.bad_devices
+            if self._devices[node.name, device] + each > 1000 or not is_there:
                 yield f'gets device {device} of "{node.name}", which is in use or is not there'
-            self._devices.add((node.name, device))
-        task = _Task(job.name, job.queue, job.user, group.name, node.name, group.resources, devices)
+        task = _Task(job.name, job.queue, job.user, group.name, node.name, group.resources, devices, node.spec.flavor)
         self._tasks[start.id] = task
         self._tasks_on[node.name][start.id] = self._live.setdefault(job.name, {})[start.id] = None
         self._count(task, 1)
         for resource, amount in group.resources.items():
-            if amount and self._on_node[node.name][resource] > size.get(resource, 0):
+            if amount and resource != "gpu" and self._on_node[node.name][resource] > size.get(resource, 0):
                 yield f'overfills {resource} on "{node.name}"'
 
     def _forget(self, job: str, task_id: int) -> None:
@@ -190,17 +212,32 @@ class Auditor:
             if task := self._tasks.pop(task_id, None):
                 del self._tasks_on[task.node][task_id]
                 self._forget(task.job, task_id)
-                self._devices.difference_update((task.node, device) for device in task.devices)
                 self._count(task, -1)
 
     def _count(self, task: _Task, sign: int) -> None:
-        books = [self._on_node[task.node]]
+        for device in task.devices:
+            self._devices[task.node, device] += sign * min(task.resources.get("gpu", 0), 1000)
+        books, counted = [self._on_node[task.node]], _counted(task)
         for queue in self._lineage(task.queue):
             self._touched_queues[queue] = None
             books += self._in_queue[queue], self._of_user[queue, task.user]
         for usage in books:
-            for resource, amount in task.resources.items():
+            for resource, amount in counted.items():
                 usage[resource] += sign * amount
+
+    def _reflavor(self, event: facts.NodeSet) -> None:
+        """A group takes a new flavor when all the nodes that it is on have that."""
+        jobs = {self._tasks[task_id].job for task_id in self._tasks_on[event.node]}
+        groups: defaultdict[tuple[str, str], dict[int, str | None]] = defaultdict(dict)
+        for task_id, task in self._tasks.items() if jobs else ():
+            if task.job in jobs:
+                node = event if task.node == event.node else self._state.nodes[task.node].spec
+                groups[task.job, task.group][task_id] = node.flavor
+        for flavors in groups.values():
+            for task_id, flavor in flavors.items() if len(set(flavors.values())) == 1 else ():
+                self._count(self._tasks[task_id], -1)
+                self._tasks[task_id] = self._tasks[task_id]._replace(flavor=flavor)
+                self._count(self._tasks[task_id], 1)
 
     def _move_queue(self, name: str, parent: str | None) -> None:
         below = (
@@ -218,6 +255,12 @@ class Auditor:
                 return
             yield name
             name = self._parents.get(name)
+
+
+def _counted(task: _Task) -> facts.Amounts:
+    if task.flavor is None:
+        return task.resources
+    return task.resources | {f"{name}@{task.flavor}": amount for name, amount in task.resources.items()}
 
 
 def _may_reclaim(reclaim: str, job: Job, other: Job) -> bool:

@@ -1,14 +1,16 @@
 """A reservation moves, or ends, in the step in which it can no longer be kept."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from itertools import islice
 
 from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
 from moorage_engine.draft import Draft, unreserve
+from moorage_engine.draining import fits_limits_now, open_ended
 from moorage_engine.index import Index
 from moorage_engine.outlook import Passed
 from moorage_engine.promises import is_kept, runs_into_another
-from moorage_engine.state import Job, order_of
+from moorage_engine.state import Job, Node, Reservation, order_of
 from moorage_schemas.reasons import Reason
 
 _MOST_MOVES = 1000
@@ -77,14 +79,16 @@ def _why_it_ends(index: Index, job: Job) -> Reason | None:
     return Reason.CANNOT_BE_KEPT if order == "greedy" else None
 
 
-def _why_it_fails(index: Index, job: Job, ledgers: Iterable[Ledger]) -> Reason | None:
+def _why_it_fails(index: Index, job: Job, ledgers: Collection[Ledger]) -> Reason | None:
     reservation = job.reservation
     if reservation is None:
         return None
     if reason := _why_it_ends(index, job):
         return reason
+    if _is_outdated(index, reservation, ledgers):
+        return Reason.CANNOT_BE_KEPT
     if reservation.start_by is None:
-        if bool(reservation.plan) != reserving.fits_limits_now(index.state, job, reservation.queue):
+        if bool(reservation.plan) != fits_limits_now(index.state, job, reservation.queue, reservation.size):
             return Reason.WAITED_TOO_LONG
     elif reservation.claim and any(count > job.shape.counts[name] for name, count in reservation.size.counts.items()):
         return Reason.CANNOT_BE_KEPT
@@ -92,14 +96,28 @@ def _why_it_fails(index: Index, job: Job, ledgers: Iterable[Ledger]) -> Reason |
     return None if kept else Reason.CANNOT_BE_KEPT
 
 
+def _is_outdated(index: Index, reservation: Reservation, ledgers: Collection[Ledger]) -> bool:
+    """Whether it is on a flavor that the job can no longer have, names no devices though it must, or spans domains."""
+    shape, plan = reservation.size.shape, reservation.plan
+    choice = next((one for one in index.places[reservation.job].line.choices if one.shape is shape), None)
+    if choice is None:
+        return True
+    if plan and index.state.lanes.shares_gpus and not reservation.devices and "gpu" in shape.asked:
+        return True
+    if levels := choice.parts[0].pool.required_levels:
+        nodes = [*islice(plan, 1), *(node for node in ledgers if isinstance(node, Node) and node in plan)]
+        return len(set(map(levels.domain_of, nodes))) > 1
+    return False
+
+
 def _replace(index: Index, draft: Draft, job: Job, reason: Reason, needed_by: Job | None = None) -> None:
     """A claim is dropped, since its holder may be able to make room again."""
     assert job.reservation
     plan, queue = None, job.reservation.queue
     if _why_it_ends(index, job) is None and not job.reservation.claim:
-        plan = reserving.Search(index, draft, job, queue).earliest()
+        plan = reserving.earliest(index, draft, job).plan
         if plan is None and has_waited_long_enough(index, job):
-            plan = reserving.open_ended(index.state, job, index.places[job].line.demand, queue)
+            plan = open_ended(index.state, job, index.places[job].line.choices, queue)
         if reason is Reason.WAITED_TOO_LONG and (plan is None or plan.start_by is not None):
             reason = Reason.EARLIER_START if plan else Reason.CANNOT_BE_KEPT
     if plan:

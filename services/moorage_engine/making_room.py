@@ -8,18 +8,20 @@ from typing import NamedTuple
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.admission import Obstacle
 from moorage_engine.clearing import Candidates, Clearing
+from moorage_engine.clearing_domains import clear_a_domain
 from moorage_engine.draft import Draft
+from moorage_engine.fitting import Placement
 from moorage_engine.index import Index
-from moorage_engine.index.demand import Part
+from moorage_engine.index.demand import Choice, Part
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Passed
-from moorage_engine.placement import Placement, with_free_room
+from moorage_engine.placement import with_free_room
 from moorage_engine.quotas import AS_IT_IS, Usage, entitles
 from moorage_engine.shapes import Size
 from moorage_engine.sizing import downward, largest
 from moorage_engine.state import Job, Node, Queue
 from moorage_engine.trial import Trial
-from moorage_engine.vectors import ask_for
+from moorage_engine.vectors import ask_for, core_of
 from moorage_engine.victims import Law, Victim, where_entitled
 from moorage_schemas.reasons import Reason
 
@@ -35,20 +37,34 @@ class Clearance(NamedTuple):
     passed: Passed
 
 
+def best_clearance(
+    index: Index, draft: Draft, job: Job, queue: Queue, fits_now: Size | None
+) -> Clearance | list[Obstacle]:
+    """The largest. At equal size: without victims, then on the earlier flavor, then with victims that come sooner."""
+    found, obstacles = [], []
+    for choice in index.places[job].line.choices:
+        maker = RoomMaker(index, draft, job, queue, choice)
+        if clearance := maker.clearance(fits_now):
+            victims = [victim.order for victim, _ in reversed(clearance.victims)]
+            found.append(((-sum(clearance.size.counts.values()), bool(victims), choice.rank, victims), clearance))
+        obstacles += maker.obstacles
+    return min(found, key=lambda entry: entry[0])[1] if found else obstacles
+
+
 class RoomMaker:
-    def __init__(self, index: Index, draft: Draft, job: Job, queue: Queue) -> None:
+    def __init__(self, index: Index, draft: Draft, job: Job, queue: Queue, choice: Choice) -> None:
         self._index = index
         self._draft = draft
         self._job = job
         self._queue = queue
-        self._demand = index.places[job].line.demand
+        self._choice = choice
         self._promised = NEVER if not job.reservation or job.reservation.start_by is None else job.reservation.start
         self._hoped: dict[Queue, None] = {}  # where evictions of its own could have entitled it at a size that failed
         self.obstacles: list[Obstacle] = []
 
     def clearance(self, fits_now: Size | None) -> Clearance | None:
         """For more than fits now."""
-        shape = self._job.shape
+        shape = self._choice.shape
         now = self._index.state.time
         if self._promised < now or (self._promised == now and not fits_now):
             return None  # It is overdue, or waits only for tasks to stop.
@@ -102,7 +118,7 @@ class RoomMaker:
             found = self._irreducible(found, law, start_by)
         if found and self._is_useful(found):
             return found
-        is_rough, is_later = bool(found or law.sources) or len(self._demand.parts) > 1, start_by > now
+        is_rough, is_later = bool(found or law.sources) or len(self._choice.parts) > 1, start_by > now
         longest = trial.last_check - now
         limits = [limit for limit, _ in trial.shortages(needs_of(trial.state, self._job, self._queue, size))]
         by_change = (is_rough and not self._job.required_node) or is_later or bool(limits and law.sources)
@@ -166,15 +182,16 @@ class RoomMaker:
         if victims is None:
             return None
         return Clearance(
-            size, clearing.placement, self._start_by(clearing, size), victims, trial.passed(clearing.nodes)
+            size, clearing.placement, self._start_by(clearing, size), victims, trial.passed(clearing.placement.nodes)
         )
 
     def _cleared(self, trial: Trial, size: Size, candidates: Candidates) -> Clearing | None:
         needs = needs_of(trial.state, self._job, self._queue, size)
         if any(next(candidates(limit), None) is None for limit, _ in trial.shortages(needs)):
             return None
-        clearing = Clearing(trial, self._demand.at(size), needs, self._with_room)
-        if not clearing.find(candidates):
+        clearing = Clearing(trial, self._choice.at(size), needs, self._with_room)
+        levels = clearing.parts[0].pool.required_levels
+        if not (clear_a_domain(clearing, candidates, levels) if levels else clearing.find(candidates)):
             return None
         entitled = where_entitled(self._queue, size, trial.after)
         if entitled != where_entitled(self._queue, size, AS_IT_IS):
@@ -231,8 +248,10 @@ class RoomMaker:
         nodes: Iterable[Node] = self._index.unclaimed if claims_count else self._index.clearing
         if self._job.required_node:
             nodes = pool.roomiest_first()
-        rooms = [(node.free + node.stopping - node.claimed * claims_count, node.number, node) for node in nodes]
-        cleared = sorted([entry for entry in rooms if ask.fits(entry[0]) and entry[2].stopping and entry[2] in pool])
+        rooms = [(node.free + node.stopping - node.claimed * claims_count, node) for node in nodes if node.stopping]
+        cleared = sorted(
+            [(core_of(room), node.number, node) for room, node in rooms if ask.fits(room) and node in pool]
+        )
         return chain((node for _, _, node in cleared), with_free_room(part))
 
     def _may_outrank_a_claim(self) -> bool:
@@ -247,7 +266,7 @@ class RoomMaker:
     def _start_by(self, clearing: Clearing, size: Size) -> int:
         """The end of the longest grace among the victims, and the tasks that were stopping where the job needs room."""
         state = self._index.state
-        ledgers = [*clearing.nodes, *(limit for limit, _ in needs_of(state, self._job, self._queue, size))]
+        ledgers = [*clearing.placement.nodes, *(limit for limit, _ in needs_of(state, self._job, self._queue, size))]
         ends = [killed_at for ledger in ledgers for _, killed_at in ledger.stops]
         return max([state.time, *ends, *map(self._killed_at, clearing.trial.victims)])
 

@@ -13,6 +13,7 @@ from moorage_engine.limiting import limits_of
 from moorage_engine.outranking import is_ahead_of, outranks
 from moorage_engine.profile import Profile
 from moorage_engine.quotas import AS_IT_IS
+from moorage_engine.shapes import Size
 from moorage_engine.state import Job, Node, Queue, Reservation, State
 from moorage_engine.vectors import Ask, Vector, greatest, least
 from moorage_schemas.reasons import Reason
@@ -32,11 +33,12 @@ class Outlook:
     last_check = -1  # the latest start of such a reservation
     by_time = False  # whether another would matter if the job started later
 
-    def __init__(self, state: State, job: Job, queue: Queue, ask: Ask) -> None:
+    def __init__(self, state: State, job: Job, queue: Queue, size: Size) -> None:
         self.state = state
         self.job = job
         self.queue = queue
-        self.ask = ask  # of all that it is to get
+        self.size = size  # all that it is to get
+        self.ask = size.ask
         self.standing = standing_of(job)
         self.end = min(state.time + job.time_limit, NEVER)
         self.released: dict[Ledger, Vector] = {}  # what is taken to be gone by its start
@@ -114,10 +116,10 @@ class Outlook:
         return next(iter(self._maybe_passed(ledger)), None) is None
 
     def _outranks(self, reservation: Reservation) -> Reason | None:
-        more = self.ask.vector - self.job.claimed
-        rule = outranks(self.job, self.queue, more, reservation, self.usage)
+        ask, more = self.size.shape.least.ask, self.ask.vector - self.job.claimed
+        rule = outranks(self.job, self.queue, ask, more, reservation, self.usage)
         if rule is None and self.state.policy.usage_half_life:
-            return Reason.FAIR_SHARE if is_ahead_of(self.state, self.job, self.queue, reservation) else None
+            return Reason.FAIR_SHARE if is_ahead_of(self.state, self.job, self.queue, ask, reservation) else None
         return rule
 
     def _freed(self, ledger: Ledger) -> Vector:

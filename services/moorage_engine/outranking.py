@@ -3,13 +3,13 @@
 from moorage_engine.queue_order import rank_at
 from moorage_engine.quotas import Usage, borrows, entitles, sides
 from moorage_engine.state import Job, Queue, Reservation, State
-from moorage_engine.vectors import Vector
+from moorage_engine.vectors import Ask, Vector
 from moorage_schemas.reasons import Reason
 
 
-def outranks(job: Job, queue: Queue, more: Vector, reservation: Reservation, usage: Usage) -> Reason | None:
+def outranks(job: Job, queue: Queue, ask: Ask, more: Vector, reservation: Reservation, usage: Usage) -> Reason | None:
     """The rule by which a job that is to get `more` outranks the holder. `victims` has the same for running jobs."""
-    holder, ask = reservation.job, job.shape.least.ask
+    holder = reservation.job
     if job.required_node or holder.required_node:
         return None if holder.required_node else Reason.REQUIRED_NODE
 
@@ -29,13 +29,11 @@ def outranks(job: Job, queue: Queue, more: Vector, reservation: Reservation, usa
     return Reason.RECLAIM if is_borrower else None
 
 
-def is_ahead_of(state: State, job: Job, queue: Queue, reservation: Reservation) -> bool:
+def is_ahead_of(state: State, job: Job, queue: Queue, ask: Ask, reservation: Reservation) -> bool:
     """Under `usage_half_life` it is then not bound, or queues of large jobs would take turns whatever their weights."""
     holder = reservation.job
     if reservation.claim or queue is reservation.queue or job.attempt or job.required_node or holder.required_node:
         return False
-    own, its = (
-        rank_at(state, side, one, side.committed, one.shape.least.ask.vector - one.claimed)
-        for side, one in zip(sides(queue, reservation.queue), (job, holder), strict=True)
-    )
-    return own < its
+    (side, its_side), its = sides(queue, reservation.queue), reservation.size.ask
+    own_rank = rank_at(state, side, job, side.committed, ask, ask.vector - job.claimed)
+    return own_rank < rank_at(state, its_side, holder, its_side.committed, its, its.vector)

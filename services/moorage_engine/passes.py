@@ -83,7 +83,7 @@ def _take(index: Index, draft: Draft, offer: Offer, budget: int) -> int:
     job, what, state = offer.job, offer.what, index.state
     backlog = index.places[job].line.backlog
     if isinstance(what, Start):
-        passed = what.outlook.passed([node for counts in what.placement.values() for node in counts])
+        passed = what.outlook.passed(what.placement.nodes)
         start_by = job.reservation.start_by if job.reservation else None
         late_since = start_by if start_by is not None and start_by < state.time else None
         reason = _reason_to_admit(draft, job, backlog.first())
@@ -116,7 +116,7 @@ def _close_up(index: Index, draft: Draft, budget: int) -> int:
         own = job.reservation
         if job in index.watches or own is None or own.claim or own.start != start:
             continue
-        if plan := reserving.Search(index, draft, job, own.queue).earliest(before=start):
+        if plan := reserving.earliest(index, draft, job, before=start).plan:
             hold(index, draft, job, plan, Reason.EARLIER_START)
             moved += 1
     return moved

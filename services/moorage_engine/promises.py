@@ -16,7 +16,8 @@ def is_kept(reservation: Reservation, ledger: Ledger) -> bool:
     if isinstance(ledger, Node):
         if ledger.required_by and not job.required_node:
             return False
-        if not all(may_use(job.shape.groups[group].constraint, ledger) for group in reservation.plan[ledger]):
+        groups = reservation.size.shape.groups
+        if not all(may_use(groups[group].constraint, ledger) for group in reservation.plan[ledger]):
             return False
     if reservation.start_by is None:
         return ask.fits(ledger.size)

@@ -1,12 +1,12 @@
 """Queue order: between siblings, from the top down, an entitled job goes first, then the lower share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heapreplace
 from typing import Protocol, TypeVar
 
 from moorage_engine.quotas import Usage, entitles, past_share, share
 from moorage_engine.state import Job, Queue, State
-from moorage_engine.vectors import Vector
+from moorage_engine.vectors import Ask, Vector
 
 
 class Wish(Protocol):
@@ -14,15 +14,16 @@ class Wish(Protocol):
     def job(self) -> Job: ...
 
     @property
-    def adds(self) -> Vector: ...
+    def options(self) -> Sequence[tuple[Ask, Vector]]:
+        """On each flavor that it may have: what it asks for, and what that adds to its queue's usage."""
 
 
 Next = TypeVar("Next", bound=Wish)
 
 
-def rank_at(state: State, side: Queue, job: Job, usage: Vector, adds: Vector) -> tuple[bool, int, int, int]:
+def rank_at(state: State, side: Queue, job: Job, usage: Vector, ask: Ask, adds: Vector) -> tuple[bool, int, int, int]:
     """Lower goes first. With a history, the job's own size plays no part in the share: it will once it has run."""
-    borrows = not entitles(side, job.shape.least.ask, usage + adds)
+    borrows = not entitles(side, ask, usage + adds)
     if state.policy.usage_half_life:
         its_share = share(side, usage - job.claimed, state.total) + past_share(state, side)
     else:
@@ -48,7 +49,8 @@ def in_queue_order(leaves: dict[Queue, Iterator[Next]], state: State, usage: Usa
 
 def _merged(streams: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
     def ranked(queue: Queue, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
-        return *rank_at(state, queue, wish.job, usage.of(queue), wish.adds), wish, queue
+        used, job = usage.of(queue), wish.job
+        return *min([rank_at(state, queue, job, used, ask, adds) for ask, adds in wish.options]), wish, queue
 
     heap = [ranked(queue, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
     heapify(heap)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from moorage_engine import facts, sizes
+from moorage_engine.apply.lanes import new_flavored_names
 from moorage_engine.state import Job, Phase, Queue, State
 from moorage_engine.terms import NO_TERMS
 from moorage_engine.vectors import CORE
@@ -103,8 +104,14 @@ def _new_counts(job: Job, counts: dict[str, int]) -> Refusal | None:
 def _new_node(state: State, event: facts.NodeSet) -> Refusal | None:
     if event.node not in state.nodes and len(state.nodes) >= limits.NODES:
         return _full(limits.NODES, "nodes")
-    if len(state.lanes.names) - len(CORE) + len(state.lanes.unknown(event.resources)) > limits.RESOURCE_NAMES:
+    lanes = state.lanes
+    if (
+        len(lanes.names) - len(CORE) - lanes.flavored.bit_count() + len(lanes.unknown(event.resources))
+        > limits.RESOURCE_NAMES
+    ):
         return _full(limits.RESOURCE_NAMES, "resource names beside cpu, memory and gpu")
+    if event.flavor and event.flavor not in lanes.flavors and len(lanes.flavors) >= limits.FLAVORS:
+        return _full(limits.FLAVORS, "flavors")
     return _other_executor(state, event)
 
 
@@ -137,6 +144,8 @@ def _queue(state: State, event: facts.QueueSet) -> Refusal | None:
     queue = state.queues.get(event.queue)
     if queue is None and len(state.queues) >= limits.QUEUES:
         return _full(limits.QUEUES, "queues")
+    if state.lanes.flavored.bit_count() + len(new_flavored_names(state, event)) > limits.FLAVORED_NAMES:
+        return _full(limits.FLAVORED_NAMES, "names of a resource on a flavor")
     if event.parent is None:
         return None
     parent = state.queues.get(event.parent)

@@ -13,8 +13,8 @@ def shrink(state: State, job: Job, tasks: Sequence[Task], reason: Reason) -> fac
     """The tasks may be gone already."""
     assert job.attempt
     queue, lost = job.attempt.queue, Counter(task.group.name for task in tasks)
-    size = sum([task.group.ask.vector for task in tasks])
-    usage = queue.committed + sum([task.group.ask.vector for task in tasks if task.id not in state.tasks])
+    size = sum([task.group.counted.vector for task in tasks])
+    usage = queue.committed + sum([task.group.counted.vector for task in tasks if task.id not in state.tasks])
     return facts.Resize(
         reason=reason,
         job=job.name,

@@ -26,14 +26,19 @@ def excess_of(groups: list[facts.Group], labels: str) -> str | None:
 
 
 def of_job(groups: list[facts.Group], labels: str) -> int:
-    """The largest of the job's submission, admission and reservation. A resize or an eviction takes less."""
+    """The largest of the job's submission, admission and reservation. A resize or an eviction takes less.
+
+    Flavors, a domain and the figures on flavors take under 100,000 bytes, for which `DECISION_BYTES` leaves room.
+    """
     shared, admission, reservation = _FIXED, 0, 0
     for group in groups:
-        amounts, gpus = _amounts(group.resources), group.resources.get("gpu", 0) // 1000
+        amounts, gpus = _amounts(group.resources), -(-group.resources.get("gpu", 0) // 1000)
         # The submission holds `run` as a JSON string, in which escapes can double it.
         shared += 2 * len(group.run.encode()) + (1 + _AMOUNTS_IN_FIGURES) * amounts + 512
         admission += group.count * (_START + len(group.name) + gpus * _DEVICE)
-        reservation += group.count * (_NODE + amounts + len(group.name) + 12)
+        # The worst is one task to a node, where an amount has no more digits than it has in thousandths.
+        unused = sum(max(NUMBER - max(len(str(amount)), 4) - 2, 0) for amount in group.resources.values())
+        reservation += group.count * (_NODE + amounts - unused + len(group.name) + 12 + gpus * _DEVICE)
     return shared + max(admission, reservation, 4 * limits.EVENT_BYTES + 2 * len(labels.encode()))
 
 

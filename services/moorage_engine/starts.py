@@ -7,7 +7,9 @@ from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.draft import Fresh
 from moorage_engine.figures import of_getting
-from moorage_engine.placement import Placement
+from moorage_engine.fitting import Placement
+from moorage_engine.index.levels import levels_for
+from moorage_engine.shapes import Domain
 from moorage_engine.shrinking import live_tasks
 from moorage_engine.state import PORTS, Job, Node, State
 from moorage_schemas.reasons import Reason
@@ -21,8 +23,11 @@ def admit(
     state: State, job: Job, placement: Placement, reason: str, late_since: int | None, instead_of: Fresh | None = None
 ) -> facts.Admit:
     starts = _tasks(state, job, placement, {}, instead_of)
-    size = job.shape.size({name: sum(placement[name].values()) for name in job.shape.groups})
     leader = state.nodes[starts[0].node]
+    flavors, domain = _flavors_of(placement) if state.lanes.flavors else None, _domain_of(state, job, leader)
+    size = job.shape.running_on(flavors, domain).size(
+        {name: sum(placement[name].values()) for name in job.shape.groups}
+    )
     return facts.Admit(
         reason=reason,
         job=job.name,
@@ -37,7 +42,9 @@ def admit(
         grace=job.grace,
         deadline=None if job.time_limit == NEVER else state.time + job.time_limit,
         late_since=late_since,
-        figures=of_getting(state, job, size.ask.vector, instead_of and instead_of.usage),
+        flavors=flavors,
+        domain=dict(domain) if domain else None,
+        figures=of_getting(state, job, size, instead_of and instead_of.usage),
     )
 
 
@@ -64,8 +71,18 @@ def grow(state: State, job: Job, placement: Placement, instead_of: Fresh | None 
         groups=_groups(job),
         leader=leader,
         port=port,
-        figures=of_getting(state, job, job.shape.size(more).ask.vector, instead_of and instead_of.usage),
+        figures=of_getting(state, job, job.shape.size(more), instead_of and instead_of.usage),
     )
+
+
+def _flavors_of(placement: Placement) -> dict[str, str] | None:
+    flavors = {name: next(iter(nodes)).spec.flavor for name, nodes in placement.items()}
+    return {name: flavor for name, flavor in sorted(flavors.items()) if flavor} or None
+
+
+def _domain_of(state: State, job: Job, node: Node) -> Domain:
+    topology = job.shape.topology
+    return levels_for(topology, state.policy.topology_levels).domain_of(node) if topology and topology.required else ()
 
 
 def _groups(job: Job) -> dict[str, facts.GroupSpec]:
@@ -77,14 +94,19 @@ def _tasks(
     state: State, job: Job, placement: Placement, ranks_in_use: Mapping[str, set[int]], instead_of: Fresh | None
 ) -> list[facts.TaskStart]:
     starts: list[facts.TaskStart] = []
+    devices: list[int] | None
     next_device: dict[Node, int] = {}
     task_id = instead_of.decision.start[0].id - 1 if instead_of and instead_of.decision.start else state.last_task
     for name, group in job.shape.groups.items():
         ranks = _free_ranks(ranks_in_use[name]) if name in ranks_in_use else count()
         for node, tasks in placement.get(name, {}).items():
-            for _ in range(tasks):
+            chosen, gpus = placement.devices.get((name, node)), group.gpus
+            for number in range(tasks):
                 task_id += 1
-                devices = _free_devices(node, group.gpus, next_device) if group.gpus else None
+                if chosen:
+                    devices = sorted(chosen[number * gpus : (number + 1) * gpus])
+                else:
+                    devices = _free_devices(node, gpus, next_device) if gpus else None
                 starts.append(facts.TaskStart(task_id, name, next(ranks), node.name, devices))
     return starts
 
@@ -97,7 +119,7 @@ def _free_devices(node: Node, wanted: int, next_device: dict[Node, int]) -> list
     devices: list[int] = []
     device = next_device.get(node, 0)
     while len(devices) < wanted:
-        if device not in node.devices:
+        if device not in node.devices and device not in node.bad_devices:
             devices.append(device)
         device += 1
     next_device[node] = device

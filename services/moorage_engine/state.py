@@ -12,7 +12,8 @@ from moorage_engine.accounting import NEVER, Ledger, Rank
 from moorage_engine.decay import Average
 from moorage_engine.shapes import Group, Shape, Shapes, Size
 from moorage_engine.terms import NO_TERMS
-from moorage_engine.vectors import Lanes, LaneSet, Vector
+from moorage_engine.vectors import DEVICE, Lanes, LaneSet, Vector
+from moorage_engine.workload import Workload
 from moorage_schemas import limits
 
 DEFAULT_QUEUE = "default"
@@ -37,7 +38,10 @@ LIFE_CYCLE = {
 
 
 class Node(Ledger):
-    __slots__ = ("cordon", "devices", "lapsed", "name", "number", "ports", "present", "required_by", "spec", "tasks")
+    __slots__ = (
+        *("bad_devices", "cordon", "counted", "devices", "lapsed", "name", "number", "ports", "present"),
+        *("required_by", "spec", "tasks"),
+    )
 
     def __init__(self, spec: facts.NodeSet) -> None:
         super().__init__()
@@ -48,9 +52,14 @@ class Node(Ledger):
         self.lapsed = False  # absent because its lease ended, and so expected back
         self.cordon: facts.NodeCordoned | None = None
         self.tasks: dict[int, Task] = {}
-        self.devices: set[int] = set()  # the GPUs in use
+        self.counted: Vector = 0  # its part of the cluster's total: with the lanes of its flavor, and none of devices
+        self.devices: dict[int, int] = {}  # how many tasks are on each GPU that is in use
+        self.bad_devices: frozenset[int] = frozenset()
         self.ports: set[int] = set()  # of the jobs that it leads
         self.required_by = 0  # how many jobs that require it have reserved it
+
+    def good_devices(self) -> list[int]:
+        return [each for each in range(self.spec.resources.get("gpu", 0) // DEVICE) if each not in self.bad_devices]
 
 
 class Queue(Ledger):
@@ -71,7 +80,7 @@ class Queue(Ledger):
         self.limits: tuple[Queue, ...] = ()  # those of the path that have a limit, then the cluster if anything is kept
         self.quota: facts.Amounts = {}  # with the children's sum for what it does not name itself
         self.named: LaneSet = 0  # by that quota
-        self.owed: Vector = 0  # that quota, and unlimited in what it does not name; zero if it names nothing
+        self.owed: Vector = 0  # that quota, and unlimited in what it does not name; or, if it names nothing, in flavors
         self.quota_as_limit: Ledger | None = None  # for jobs that are not preemptible
         self.keep: Vector = 0
         self.keepers: dict[Queue, None] = {}  # the children that keep something, or have a queue below them that does
@@ -101,6 +110,7 @@ class Task:
     rank: int
     node: Node
     devices: list[int] | None
+    room: Vector  # that it holds on its node
     started: bool = False
     leaving: Leaving | None = None
 
@@ -155,6 +165,7 @@ class Reservation:
     start: int
     end: int
     plan: dict[Node, dict[str, int]]  # the tasks of each group
+    devices: dict[tuple[str, Node], list[int]]  # of those tasks, once GPUs are shared
     ledgers: dict[Ledger, Vector]
     claimed: dict[Ledger, Vector]  # a claim also counts as usage, in queues with or without a limit
 
@@ -169,7 +180,7 @@ class Job:
     uid: int
     queue: str  # by name, since the queue may not exist yet
     user: str | None
-    shape: Shape
+    shape: Shape  # while it has an attempt, the variant that it runs as
     runs: tuple[str, ...]  # of each group
     priority: int
     held: bool
@@ -238,6 +249,8 @@ class Policy:
     resize_cooldown: int = 0
     rebalance: bool = False
     usage_half_life: int = 0  # 0: off
+    topology_levels: tuple[str, ...] = ()
+    placement: str = "pack"
 
 
 @dataclass(slots=True)
@@ -252,7 +265,8 @@ class Changes:
     gains: dict[Ledger, None] = field(default_factory=dict)  # and these more
     policy: bool = False
     quotas: bool = False  # or what is kept; either can bear on the jobs of any queue
-    resources: bool = False  # a resource got a lane
+    mix: bool = False  # of the workload
+    layout: bool = False  # of the vectors, or of the nodes' order: the indexes must be built anew
 
 
 class State:
@@ -266,6 +280,7 @@ class State:
         self.policy = Policy()
         self.lanes = Lanes()
         self.shapes = Shapes(self.lanes)
+        self.workload: Workload | None = None
         self.total: Vector = 0  # the size of all nodes
         self.nodes: dict[str, Node] = {}
         self.absent_nodes: OrderedDict[str, Node] = OrderedDict()

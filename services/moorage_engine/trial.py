@@ -19,7 +19,7 @@ class Trial(Outlook):
     counts_on_stopping = True
 
     def __init__(self, state: State, job: Job, queue: Queue, size: Size, law: Law, start_by: int) -> None:
-        super().__init__(state, job, queue, size.ask)
+        super().__init__(state, job, queue, size)
         self.end = min(start_by + job.time_limit, NEVER)
         self.start_by = start_by
         if self.standing:  # A claim is a new promise, so what an earlier one had to set against others is lost.
@@ -64,6 +64,12 @@ class Trial(Outlook):
     def spare(self, victim: Victim) -> None:
         del self.victims[bisect_left(self.victims, victim)], self._of_job[victim.job][victim.task]
         self._count(victim, -1)
+
+    def go_back_to(self, victims: list[Victim]) -> None:
+        for victim in list(self.victims):
+            self.spare(victim)
+        for victim in victims:
+            self.add(victim)
 
     def starts_before(self, time: int) -> bool:
         self.by_time = self.by_time or self.start_by < time

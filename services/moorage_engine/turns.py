@@ -13,7 +13,7 @@ from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.line import Line, Place
 from moorage_engine.offers import Offer, offer_or_sleep, to_start
 from moorage_engine.state import Queue
-from moorage_engine.waking import let_sleep
+from moorage_engine.waking import asks_of, let_sleep
 
 _BEFORE_ALL = -(1 << 128)
 _ORDER_BITS = 100  # more than any order has
@@ -102,7 +102,7 @@ class Turn:
     def _let_sleep(self, scan: _Scan) -> None:
         line = scan.line
         del self._backlog.awake[line]
-        let_sleep(self._index, line, self._queue, line.demand.shape.least.ask, line.demand.for_soon, scan.obstacles)
+        let_sleep(self._index, line, self._queue, asks_of(line.choices), line.demand.for_soon, scan.obstacles)
 
 
 def _turn_of(place: Place) -> int:

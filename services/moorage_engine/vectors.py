@@ -3,9 +3,12 @@
 Resource number i has the lane of bits from `i * WIDTH`, and the vector is the sum of `amount << i * WIDTH`. So `+`,
 `-` and `* n` act on every lane at once, a new resource changes no vector, and a comparison of all lanes is an addition
 and a mask. A lane may be negative, as on a node that shrank under its tasks. Only this module knows the packing.
+
+A resource on one flavor, such as `gpu@a100`, has a lane in the vectors of queues. Once GPUs are shared, each device has
+one in the vectors of its node, after those of all resources.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from moorage_schemas import limits
@@ -22,10 +25,21 @@ _LANE = (1 << WIDTH) - 1
 SLOTS = ""
 # The lanes that nodes are sorted by, least significant first.
 CORE = (SLOTS, "memory", "cpu", "gpu")
+GPU = CORE.index("gpu")
+DEVICE = 1000  # thousandths
 _CORE_MASK = (1 << len(CORE) * WIDTH) - 1
 
 # _TOPS[n] has the top bit of the first n lanes. Added to a vector, it leaves that bit set where the lane is >= 0.
-_TOPS = [_TOP * ((1 << lanes * WIDTH) - 1) // _LANE for lanes in range(limits.RESOURCE_NAMES + len(CORE) + 2)]
+_TOPS = [0]
+_MOST_NAMES = len(CORE) + limits.RESOURCE_NAMES + limits.FLAVORED_NAMES
+
+
+def _provide_for(lanes: int) -> None:
+    while len(_TOPS) <= lanes + 1:
+        _TOPS.append(_TOPS[-1] << WIDTH | _TOP)
+
+
+_provide_for(_MOST_NAMES)
 _CORE_TOPS = _TOPS[len(CORE)]
 
 
@@ -45,6 +59,19 @@ def amounts_in(vector: Vector) -> Iterator[tuple[int, int]]:
 def vector_of(amounts: Iterable[tuple[int, int]]) -> Vector:
     """The inverse of `amounts_in`."""
     return sum([amount << lane * WIDTH for lane, amount in amounts])
+
+
+def amounts_from(vector: Vector, first: int) -> list[int]:
+    """Of each lane from this one on, at least up to the last that is not zero."""
+    lanes = _lanes_in(vector)
+    raised = vector + _TOPS[lanes] >> first * WIDTH
+    return [(raised >> shift & _LANE) - _TOP for shift in range(0, (lanes - first) * WIDTH, WIDTH)]
+
+
+def vector_on(first: int, offsets: Sequence[int], amount: int) -> Vector:
+    """With this amount in the lane `first + offset`, as often as the offset is listed."""
+    _provide_for(first + max(offsets, default=0) + 1)
+    return sum([amount << offset * WIDTH for offset in offsets]) << first * WIDTH
 
 
 def without_slots(vector: Vector) -> Vector:
@@ -137,14 +164,27 @@ def ask_for(vector: Vector) -> Ask:
 
 
 class Lanes:
-    """Which resource has which lane. Only nodes add names, so that no submitter can use them up."""
+    """Which resource has which lane. Only nodes and queues add names, so that no submitter can use them up."""
 
-    __slots__ = ("_numbers", "names", "plenty")
+    __slots__ = ("_numbers", "flavored", "flavors", "names", "plenty", "shares_gpus")
 
     def __init__(self) -> None:
         self.names = list(CORE)
         self._numbers = {name: lane for lane, name in enumerate(CORE)}
         self.plenty = self.limit({})
+        self.flavored: LaneSet = 0  # of the names such as gpu@a100
+        self.flavors: list[str] = []  # all that nodes have ever had
+        self.shares_gpus = False  # whether a job has ever asked for a part of one
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._numbers
+
+    def on_flavor(self, amounts: Mapping[str, int], flavor: str | None) -> dict[str, int]:
+        """The same amounts under their flavored names, as far as those have lanes."""
+        if not flavor or not self.flavored:
+            return {}
+        named = ((f"{name}@{flavor}", amount) for name, amount in amounts.items())
+        return {name: amount for name, amount in named if amount and name in self._numbers}
 
     def unknown(self, amounts: Mapping[str, int]) -> list[str]:
         return [name for name, amount in amounts.items() if amount and name not in self._numbers]
@@ -152,6 +192,7 @@ class Lanes:
     def add(self, name: str) -> None:
         self._numbers[name] = len(self.names)
         self.names.append(name)
+        self.flavored |= self.set_of([name]) if "@" in name else 0
         self.plenty = self.limit({})
 
     def vector(self, amounts: Mapping[str, int], slots: int = 0) -> Vector:
@@ -172,4 +213,4 @@ class Lanes:
         return self.vector({name: amount for name, amount in amounts.items() if name in self._numbers})
 
     def amounts(self, vector: Vector) -> dict[str, int]:
-        return {self.names[lane]: amount for lane, amount in amounts_in(vector) if lane}
+        return {self.names[lane]: amount for lane, amount in amounts_in(vector) if 0 < lane < len(self.names)}

@@ -1,8 +1,9 @@
 """Whom one job may evict or shrink in order to start at one size, and in which order."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import chain, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from moorage_engine.accounting import NEVER, Ledger
@@ -16,6 +17,7 @@ from moorage_engine.vectors import Vector
 from moorage_schemas.reasons import Reason
 
 _NOBODY = -NEVER  # as a highest priority
+_NUMBER = attrgetter("number")
 
 
 class Source(NamedTuple):
@@ -39,18 +41,14 @@ class Victim(NamedTuple):
     task: Task | None
     vector: Vector
     source: Source
+    nodes: Sequence[Node]
 
     @property
     def fresh(self) -> bool:
         return not self.order[0]
 
-    @property
-    def nodes(self) -> Collection[Node]:
-        assert self.job.attempt
-        return (self.task.node,) if self.task else self.job.attempt.nodes
-
     def on(self, node: Node) -> Vector:
-        return self.vector if self.task else node.held[self.job]
+        return self.task.room if self.task else node.held[self.job]
 
     def counts_under(self, limit: Ledger) -> bool:
         return self.job in limit.held
@@ -65,7 +63,7 @@ class Law:
         self._job = job
         self._queue = index.state.queues[job.queue]
         self._size = size
-        self._is_minimum = size is job.shape.least
+        self._is_minimum = size is size.shape.least
         self.entitled_at = entitled_at
         passes_on_its_loss = job.displaced and self._queue not in entitled_at
         may_rebalance = index.state.policy.rebalance and self._is_minimum and not passes_on_its_loss
@@ -127,9 +125,9 @@ class Law:
         assert attempt
         order = (False, source.queue is self._queue, job.priority, -attempt.admitted_tasks.start)
         victims = [
-            Victim((task.id <= settled, *order, -task.rank, -task.id), job, task, task.group.ask.vector, source)
-            for task in attempt.tasks.values()
-            if not task.leaving and attempt.live[task.group.name] > task.group.min_count
+            Victim((it.id <= settled, *order, -it.rank, -it.id), job, it, it.group.counted.vector, source, (it.node,))
+            for it in attempt.tasks.values()
+            if not it.leaving and attempt.live[it.group.name] > it.group.min_count
         ]
         return sorted(victims) if victims and self.rule(victims[0], AS_IT_IS) else []
 
@@ -141,7 +139,8 @@ class Law:
             return None
         first = attempt.admitted_tasks.start
         order = (first <= self._draft.settled_tasks, True, source.queue is self._queue, job.priority, -first, 0, 0)
-        victim = Victim(order, job, None, source.queue.held[job], source)
+        nodes = sorted(attempt.nodes, key=_NUMBER)  # Their own order is not kept in a snapshot.
+        victim = Victim(order, job, None, source.queue.held[job], source, nodes)
         return victim if self.rule(victim, AS_IT_IS) else None
 
     def _of(self, jobs: Iterable[Job]) -> Iterator[Victim]:
@@ -218,7 +217,7 @@ def _up_to(priority: int, entries: list[Entry]) -> Iterator[Job]:
 def _above_minimum(job: Job) -> Vector:
     assert job.attempt
     live = job.attempt.live
-    return sum([group.ask.vector * max(live[name] - group.min_count, 0) for name, group in job.shape.groups.items()])
+    return sum([it.counted.vector * max(live[name] - it.min_count, 0) for name, it in job.shape.groups.items()])
 
 
 def _counts_under(queue: Queue, limit: Ledger) -> bool:

@@ -1,11 +1,12 @@
 """Where what has failed lies down, and who may be helped by what has changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 from moorage_engine import placement
 from moorage_engine.admission import Obstacle
 from moorage_engine.index import Index
-from moorage_engine.index.demand import Demand
+from moorage_engine.index.demand import Choice, Demand
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.sleep import Sleeper, Sleepers, Watch, lie_down
 from moorage_engine.quotas import entitles, share
@@ -22,9 +23,13 @@ def may_take_in_its_queue(index: Index, job: Job, queue: Queue) -> bool:
     return bool(tenants.with_spare) and tenants.with_spare[0][0] <= job.priority
 
 
-def may_reach_across(index: Index, queue: Queue, ask: Ask) -> bool:
+def asks_of(choices: Sequence[Choice]) -> list[Ask]:
+    return [choice.shape.least.ask for choice in choices]
+
+
+def may_reach_across(index: Index, queue: Queue, asks: Sequence[Ask]) -> bool:
     """False only if such a job can take nothing from another queue, and outranks no holder there."""
-    return index.contested and any(_stands_well(index, side, ask) for side in queue.path)
+    return index.contested and any(_stands_well(index, side, ask) for ask in asks for side in queue.path)
 
 
 def _stands_well(index: Index, side: Queue, ask: Ask) -> bool:
@@ -35,7 +40,12 @@ def _stands_well(index: Index, side: Queue, ask: Ask) -> bool:
 
 
 def let_sleep(
-    index: Index, sleeper: Sleeper, queue: Queue, ask: Ask | None, for_nodes: Sleepers, obstacles: Iterable[Obstacle]
+    index: Index,
+    sleeper: Sleeper,
+    queue: Queue,
+    asks: Sequence[Ask],
+    for_nodes: Sleepers,
+    obstacles: Iterable[Obstacle],
 ) -> None:
     """Until one of the obstacles may be gone, or a job that asks for so much may reach across."""
     beds = index.beds
@@ -46,18 +56,18 @@ def let_sleep(
             lie_down(sleeper, beds.for_change)
         if obstacle.by_time or may_get_ahead:
             lie_down(sleeper, beds.for_time)
-    if ask and index.contested and sleeper not in beds.for_change:
-        for side in queue.path:
+    if index.contested and sleeper not in beds.for_change:
+        for side, ask in product(queue.path, asks):
             lie_down(sleeper, beds.for_standing.setdefault(side, {}).setdefault(ask, {}))
 
 
-def let_claim_sleep(index: Index, watch: Watch, demand: Demand, obstacle: Obstacle) -> None:
+def let_claim_sleep(index: Index, watch: Watch, choice: Choice, obstacle: Obstacle) -> None:
     """More stopping tasks are of no use to its holder, but only room that is free."""
     beds = index.beds
     if obstacle.limit is None:
-        lie_down(watch, demand.for_free)
+        lie_down(watch, choice.demand.for_free)
     else:
-        lie_down(watch, beds.for_room.setdefault(obstacle.limit, {}).setdefault(demand.shape.least.ask, {}))
+        lie_down(watch, beds.for_room.setdefault(obstacle.limit, {}).setdefault(choice.shape.least.ask, {}))
     if obstacle.by_change or obstacle.reserved:
         lie_down(watch, beds.for_change)
     if obstacle.by_time or (obstacle.reserved and index.state.policy.usage_half_life):
@@ -109,25 +119,27 @@ def _wake_for_gains(index: Index) -> None:
 
 def _wake_in_pool(index: Index, pool: Pool, nodes: list[Node]) -> None:
     free, soon = {node.free: None for node in nodes}, {node.free + node.stopping: None for node in nodes}
-    for demand in pool.demands:
-        for group, its_pool, _ in demand.parts:
+    for choice in pool.choices:
+        demand = choice.demand
+        for group, its_pool, _ in choice.parts:
             if its_pool is not pool:
                 continue
-            if demand.for_soon or demand.for_free or demand.crowded_out:
+            if demand.for_soon or demand.for_free or choice.crowded_out:
                 for room in soon:
                     if group.ask.fits(room):
-                        _wake_lines(index, demand, any(map(group.ask.fits, free)))
+                        _wake_lines(index, choice, any(map(group.ask.fits, free)))
                         break
             if demand.for_later:
                 _wake_watches(index, demand, group.ask, nodes)
 
 
-def _wake_lines(index: Index, demand: Demand, is_free: bool) -> None:
+def _wake_lines(index: Index, choice: Choice, is_free: bool) -> None:
+    demand = choice.demand
     if is_free:
         # One look at the nodes is cheaper than one for each queue, while a gang is still short of room.
-        demand.crowded_out = len(demand.for_soon) > 1 and placement.is_crowded_out(demand)
+        choice.crowded_out = len(demand.for_soon) > 1 and placement.is_crowded_out(choice)
         index.wake_all(demand.for_free)
-    if index.clearing or not demand.crowded_out:
+    if index.clearing or not choice.crowded_out:
         index.wake_all(demand.for_soon)
 
 

@@ -60,6 +60,7 @@ def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
         elastic=event.elastic,
         preemptible=event.preemptible,
         required_node=event.required_node,
+        topology=_topology(event.topology),
     )
     if excess := sizes.excess_of(groups, job.labels):
         raise InvalidEvent(Reason.TOO_LARGE, excess, vars(event))
@@ -69,7 +70,12 @@ def _submission(event: events.JobSubmitted) -> facts.JobSubmitted:
 def _group(name: str, tasks: events.Tasks, run: dict[str, Any]) -> facts.Group:
     resources = {resource: held(amount) for resource, amount in tasks.resources.items()}
     least = tasks.min_count or tasks.count
-    return facts.Group(name, resources, tasks.count, tasks.selector, tasks.tolerations, _json_text(run), least)
+    text, flavors = _json_text(run), tasks.flavors or None
+    return facts.Group(name, resources, tasks.count, tasks.selector, tasks.tolerations, text, least, flavors)
+
+
+def _topology(given: events.Topology | None) -> facts.Topology | None:
+    return facts.Topology(given.required, given.preferred) if given and (given.required or given.preferred) else None
 
 
 def _json_text(value: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from moorage_engine import facts
-from moorage_engine.apply import history, jobs, nodes, queues, reservations, tasks
+from moorage_engine.apply import history, jobs, lanes, nodes, queues, reservations, tasks
 from moorage_engine.state import State
 from moorage_schemas import limits
 
@@ -43,6 +43,10 @@ def _set_policy(state: State, event: facts.PolicySet) -> None:
         state.policy.rebalance = event.rebalance
     if event.usage_half_life is not None:
         history.set_half_life(state, event.usage_half_life)
+    if event.topology_levels is not None and tuple(event.topology_levels) != state.policy.topology_levels:
+        state.policy.topology_levels, state.changes.layout = tuple(event.topology_levels), True
+    if event.placement is not None and event.placement != state.policy.placement:
+        state.policy.placement, state.changes.layout = event.placement, True
     state.changes.policy = True
 
 
@@ -54,7 +58,7 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.TimeLimitsDeferred: None,
     facts.HeldForError: jobs.hold_for_error,
     facts.DecidingPaused: None,
-    facts.NodeSet: nodes.describe,
+    facts.NodeSet: lanes.for_node,
     facts.NodeCordoned: nodes.cordon,
     facts.NodeUncordoned: nodes.cordon,
     facts.NodeRemoved: nodes.remove,
@@ -62,7 +66,7 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.NodeSyncRequested: None,
     facts.TasksStarted: tasks.started,
     facts.TasksEnded: tasks.ended,
-    facts.QueueSet: queues.describe,
+    facts.QueueSet: lanes.for_queue,
     facts.QueueRemoved: queues.remove,
     facts.PolicySet: _set_policy,
     facts.Admit: tasks.admit,
@@ -78,4 +82,5 @@ _EFFECTS: dict[type[facts.Fact], Callable[[State, Any], None] | None] = {
     facts.Reject: _remember_id,
     facts.Displaced: jobs.displace,
     facts.Revised: reservations.revise,
+    facts.LearningBegan: jobs.begin_learning,
 }

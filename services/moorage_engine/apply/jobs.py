@@ -2,18 +2,20 @@
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
-from moorage_engine.apply import reservations, tasks, users
+from moorage_engine.apply import lanes, reservations, tasks, users
 from moorage_engine.state import FinishedJob, Job, Phase, State
+from moorage_engine.workload import Workload, is_counted
 
 
 def submit(state: State, event: facts.JobSubmitted) -> None:
+    lanes.for_job(state, event)
     queue = state.queues.get(event.queue)
     job = Job(
         name=event.job,
         uid=event.uid,
         queue=event.queue,
         user=event.user,
-        shape=state.shapes.acquire(event.groups, event.required_node),
+        shape=state.shapes.acquire(event.groups, event.required_node, event.topology),
         runs=tuple([group.run for group in event.groups]),
         priority=event.priority,
         held=event.held,
@@ -30,7 +32,13 @@ def submit(state: State, event: facts.JobSubmitted) -> None:
     state.jobs[job.name] = job
     state.jobs_by_queue[job.queue] += 1
     state.changes.jobs[job] = None
+    if state.workload and is_counted(job.shape):
+        state.changes.mix |= state.workload.count(job.shape)
     users.forget_departed(state)
+
+
+def begin_learning(state: State, fact: facts.LearningBegan) -> None:
+    state.workload = Workload()
 
 
 def update(state: State, event: facts.JobUpdated) -> None:

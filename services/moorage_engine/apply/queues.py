@@ -41,7 +41,7 @@ def measure(state: State, queue: Queue) -> None:
     queue.resize(lanes.limit(spec.limit))
     queue.keep = lanes.known(spec.keep)
     queue.named = lanes.set_of(queue.quota)
-    queue.owed = lanes.limit(queue.quota) if queue.quota else 0
+    queue.owed = lanes.limit(queue.quota) if queue.quota else where(lanes.flavored, lanes.plenty, 0)
     queue.quota_as_limit = (queue.quota_as_limit or Ledger()) if spec.quota else None
     if not spec.user_limit:
         queue.users = {}

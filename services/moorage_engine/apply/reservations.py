@@ -1,7 +1,10 @@
 """Facts that hold room for a waiting job."""
 
+from itertools import islice
+
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger, Rank
+from moorage_engine.devices import DeviceAsk
 from moorage_engine.limiting import limits_of
 from moorage_engine.state import Job, Node, Reservation, State
 from moorage_engine.vectors import Vector
@@ -11,13 +14,20 @@ def reserve(state: State, decision: facts.Reserve) -> None:
     job = state.jobs[decision.job]
     drop(state, job)
     queue = state.queues[job.queue]
-    size = job.shape.size(decision.counts or job.shape.min_counts)
+    shape = job.shape.bound_to(decision.flavors or {})
+    size = shape.size(decision.counts or shape.min_counts)
     ledgers: dict[Ledger, Vector] = {}
     plan: dict[Node, dict[str, int]] = {}
-    for name, counts in zip(sorted(decision.nodes), decision.plan, strict=True):
+    devices: dict[tuple[str, Node], list[int]] = {}
+    for position, (name, counts) in enumerate(zip(sorted(decision.nodes), decision.plan, strict=True)):
         node = state.nodes.get(name) or state.absent_nodes[name]
         plan[node] = counts
-        ledgers[node] = sum(job.shape.groups[group].ask.vector * count for group, count in counts.items())
+        ledgers[node] = sum(shape.groups[group].ask.vector * count for group, count in counts.items())
+        named = iter(decision.devices[position]) if decision.devices else None
+        for group in shape.groups.values() if named else ():
+            if named and isinstance(group.ask, DeviceAsk) and group.name in counts:
+                devices[group.name, node] = list(islice(named, counts[group.name] * group.gpus))
+                ledgers[node] += group.ask.on(devices[group.name, node])
         node.required_by += job.required_node is not None
     start_by = decision.start_by
     for limit in limits_of(state, job, queue):
@@ -30,7 +40,7 @@ def reserve(state: State, decision: facts.Reserve) -> None:
     start, end = (-1, NEVER) if start_by is None else (start_by, min(start_by + job.time_limit, NEVER))
     rank = Rank(decision.claim, job.queue, job.priority, size.ask.lanes, bool(job.required_node), job.preemptible)
     job.reservation = Reservation(
-        job, queue, decision, size, decision.claim, rank, start_by, start, end, plan, ledgers, claimed
+        job, queue, decision, size, decision.claim, rank, start_by, start, end, plan, devices, ledgers, claimed
     )
     for ledger, vector in ledgers.items():
         ledger.reserve(job.reservation, vector)

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.apply import history, reservations
+from moorage_engine.devices import DeviceAsk
 from moorage_engine.limiting import books_of
+from moorage_engine.shapes import Group
 from moorage_engine.state import Attempt, Holding, Job, Leaving, Node, Phase, State, Task
-from moorage_engine.vectors import Vector
+from moorage_engine.vectors import GPU, Vector, vector_of
 from moorage_schemas.reasons import Reason
 
 
@@ -15,6 +17,7 @@ def admit(state: State, decision: facts.Admit) -> None:
     job = state.jobs[decision.job]
     job.enter(Phase.STARTING)
     reservations.drop(state, job)
+    job.shape = job.shape.running_on(decision.flavors, tuple(decision.domain.items()) if decision.domain else ())
     job.attempts = decision.attempt
     job.displaced = False
     job.end = deadline = NEVER if decision.deadline is None else decision.deadline
@@ -84,7 +87,7 @@ def release(state: State, task_ids: Iterable[int], succeeded: bool = False) -> N
             del attempt.tasks[task_id], task.node.tasks[task_id]
             _await_no_longer(task, attempt)
             if task.devices:
-                task.node.devices.difference_update(task.devices)
+                use_devices(task, -1)
             if not task.leaving:
                 attempt.live[task.group.name] -= 1
                 attempt.succeeded |= succeeded
@@ -125,23 +128,41 @@ def set_end(state: State, job: Job, attempt: Attempt, killed_at: int = NEVER) ->
 def close_attempt(job: Job, attempt: Attempt) -> None:
     assert not attempt.tasks, f"{job.name} still has tasks"
     attempt.leader_node.ports.discard(attempt.port)
-    job.attempt = None
+    job.attempt, job.shape = None, job.shape.base
     job.end = job.killed_at = NEVER
 
 
 def _start(state: State, job: Job, attempt: Attempt, starts: Sequence[facts.TaskStart]) -> None:
     tasks = []
     for start in starts:
-        node = state.nodes[start.node]
-        task = Task(start.id, job, job.shape.groups[start.group], start.rank, node, start.devices)
+        node, group = state.nodes[start.node], job.shape.groups[start.group]
+        room = room_of(group, node, start.devices) if start.devices else group.ask.vector
+        task = Task(start.id, job, group, start.rank, node, start.devices, room)
         state.tasks[task.id] = attempt.tasks[task.id] = node.tasks[task.id] = task
         attempt.live[start.group] += 1
         tasks.append(task)
         if task.devices:
-            node.devices.update(task.devices)
+            use_devices(task, 1)
     state.last_task = starts[-1].id
     charge(state, job, tasks, 1)
     state.changes.jobs[job] = None
+
+
+def room_of(group: Group, node: Node, devices: Sequence[int] | None) -> Vector:
+    """What a task holds on its node. A bad device is no part of the node's size, so nothing on it is held."""
+    ask = group.ask
+    if not devices or not (node.bad_devices or isinstance(ask, DeviceAsk)):
+        return ask.vector
+    good = [device for device in devices if device not in node.bad_devices]
+    on_bad_ones = group.resources["gpu"] // len(devices) * (len(devices) - len(good))
+    return ask.vector - vector_of([(GPU, on_bad_ones)]) + (ask.on(good) if isinstance(ask, DeviceAsk) else 0)
+
+
+def use_devices(task: Task, sign: int) -> None:
+    in_use = task.node.devices
+    for device in task.devices or ():
+        if tasks := in_use.pop(device, 0) + sign:
+            in_use[device] = tasks
 
 
 def _shrink(state: State, job: Job, attempt: Attempt, tasks: list[Task], grace: int) -> None:
@@ -162,16 +183,17 @@ def charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None
     changed = state.changes.losses if sign > 0 else state.changes.gains
     nodes = holding.nodes if isinstance(holding, Leaving) else attempt.nodes
     by_node: dict[Node, Vector] = {}
+    total = 0
     for task in tasks:
-        by_node[task.node] = by_node.get(task.node, 0) + task.group.ask.vector
+        by_node[task.node] = by_node.get(task.node, 0) + task.room
+        total += task.group.counted.vector
     for node, vector in by_node.items():
         node.charge(holding, sign * vector)
         changed[node] = nodes[node] = None
         if holding not in node.held:
             del nodes[node]
-    total = sign * sum(by_node.values())
     for ledger in attempt.books:
-        ledger.charge(holding, total)
+        ledger.charge(holding, sign * total)
         changed[ledger] = None
     history.note_usage(state, attempt.queue.path)
     if isinstance(holding, Leaving):

@@ -4,6 +4,7 @@ from moorage_engine.explain import census, limits
 from moorage_engine.explain.findings import Findings, Pause
 from moorage_engine.explain.room import Room
 from moorage_engine.explain.waits import ahead
+from moorage_engine.growth import one_more
 from moorage_engine.index import Index
 from moorage_engine.index.growers import wanted_by
 from moorage_engine.limiting import limits_of
@@ -41,9 +42,9 @@ def _pause(index: Index, job: Job, attempt: Attempt) -> Pause | None:
 
 def _for_one_more(index: Index, job: Job, attempt: Attempt, group: Group, most: int) -> Findings:
     state, queue = index.state, attempt.queue
-    outlook = Outlook(state, job, queue, group.ask)
+    outlook = Outlook(state, job, queue, one_more(job, group))
     outlook.end, outlook.yields_to_claims = job.end, True
-    needs = [(limit, group.ask) for limit in limits_of(state, job, queue)]
+    needs = [(limit, group.counted) for limit in limits_of(state, job, queue)]
     nodes = census.take(state, group, 1, outlook, most).nodes
     findings = Findings(reason=Reason.NO_ROOM)
     room = Room(findings, outlook, {group.name: 1}, needs, most)

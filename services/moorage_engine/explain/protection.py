@@ -9,15 +9,17 @@ from moorage_engine.draft import Draft
 from moorage_engine.explain.findings import Eviction, Protection
 from moorage_engine.facts import Figures
 from moorage_engine.figures import figures_of
+from moorage_engine.fitting import RoomOf
 from moorage_engine.index import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import limit_in_the_way
-from moorage_engine.placement import RoomOf, place
+from moorage_engine.placement import place, when_empty
 from moorage_engine.quotas import AS_IT_IS, borrows, entitles, sides
 from moorage_engine.state import Job, Queue
 from moorage_engine.trial import Trial
 from moorage_engine.vectors import LaneSet
 from moorage_engine.victims import Law, Victim, where_entitled
+from moorage_engine.waiting import choice_of
 
 
 class Verdict(NamedTuple):
@@ -33,9 +35,9 @@ class Judge:
         self._index = index
         self._job = job
         self._queue = queue = index.state.queues[job.queue]
-        self._law = Law(
-            index, Draft(index.state), job, job.shape.least, where_entitled(queue, job.shape.least, AS_IT_IS)
-        )
+        self._choice = choice_of(index, job)
+        self._least = least = self._choice.shape.least
+        self._law = Law(index, Draft(index.state), job, least, where_entitled(queue, least, AS_IT_IS))
         self._whole: dict[Job, Victim] = {}
         self._tasks: dict[Job, list[Victim]] = {}
         for victim in self._law.candidates():
@@ -56,8 +58,8 @@ class Judge:
         if queue is None:
             return None
         if verdict.protection in (Protection.NOT_ENTITLED, Protection.DISPLACED):
-            ask = self._job.shape.least.ask.vector
-            return figures_of(state, self._job, queue, ask, queue.committed, queue.committed + ask)
+            ask = self._least.ask.vector
+            return figures_of(state, self._job, queue, ask, queue.committed, queue.committed + ask, self._least.shape)
         return figures_of(state, other, queue, state.queues[other.queue].held[other], queue.committed, queue.committed)
 
     def why_nobody_goes(self) -> Eviction:
@@ -71,11 +73,11 @@ class Judge:
         if job.reservation and 0 <= job.reservation.start <= state.time:
             return Eviction.OVERDUE
         # With every one gone that could be the first victim: no lawful set frees more.
-        trial = Trial(state, job, queue, job.shape.least, self._law, state.time)
+        trial = Trial(state, job, queue, self._least, self._law, state.time)
         shrunk = [task for other, tasks in self._tasks.items() if other not in self._whole for task in tasks]
         for victim in (*shrunk, *self._whole.values()):
             trial.add(victim)
-        needs, gone = needs_of(state, job, queue, job.shape.least), trial.released
+        needs, gone = needs_of(state, job, queue, self._least), trial.released
         if not self._fits(lambda node: node.free + node.stopping + gone.get(node, 0)):
             return Eviction.TOO_LITTLE_ON_NODES
         if short := limit_in_the_way(trial, needs):
@@ -83,8 +85,7 @@ class Judge:
         return Eviction.NOT_ALL_AT_ONCE if self._fits(trial.on) else Eviction.RESERVED
 
     def _fits(self, room_of: RoomOf) -> bool:
-        parts = self._index.places[self._job].line.demand.parts
-        return isinstance(place(parts, room_of, lambda part: part.pool.by_size.fitting(part.group.ask)), dict)
+        return isinstance(place(self._choice.parts, room_of, when_empty), dict)
 
     def _why_not(self, other: Job) -> Verdict:
         assert other.attempt

@@ -50,7 +50,7 @@ def fits_until(outlook: Outlook, parts: Sequence[Part], needs: list[Need]) -> in
     ends = sorted(start for start in starts if state.time < start < min(outlook.end, NEVER))
 
     def is_too_long(end: int) -> bool:
-        shorter = Outlook(state, outlook.job, outlook.queue, outlook.ask)
+        shorter = Outlook(state, outlook.job, outlook.queue, outlook.size)
         shorter.end = end
         return bool(limit_in_the_way(shorter, needs)) or not isinstance(place(parts, shorter.on, with_free_room), dict)
 

@@ -68,7 +68,7 @@ class Room:
         self._note_holders(stopping, None)
 
     def _census(self) -> list[Census]:
-        groups, outlook = self._outlook.job.shape.groups, self._outlook
+        groups, outlook = self._outlook.size.shape.groups, self._outlook
         return [census.take(self._state, groups[name], n, outlook, self._most) for name, n in self._counts.items()]
 
     def _note_limits(self, shorts: list[limits.Short], judge: Judge | None) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from heapq import merge
 
+from moorage_engine.draining import open_ended
 from moorage_engine.explain.findings import Place, Promise, Prospect
 from moorage_engine.index import Index
 from moorage_engine.index.line import Line
 from moorage_engine.keeping import has_waited_long_enough
-from moorage_engine.reserving import open_ended
 from moorage_engine.state import Job, order_of
 
 
@@ -49,7 +49,7 @@ def promise_to(index: Index, job: Job, most: int) -> Promise:
             return Promise(prospect=Prospect.NOT_FIRST)
     if not has_waited_long_enough(index, job):
         return Promise(prospect=Prospect.TOO_EARLY, reserves_at=job.waiting_since + state.policy.reserve_after)
-    plan = open_ended(state, job, index.places[job].line.demand, state.queues[job.queue])
+    plan = open_ended(state, job, index.places[job].line.choices, state.queues[job.queue])
     return Promise(prospect=Prospect.DUE if plan else Prospect.NODES_REQUIRED)
 
 

@@ -12,7 +12,7 @@ from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook
 from moorage_engine.placement import is_crowded_out, place, with_free_room
 from moorage_engine.state import Job
-from moorage_engine.waiting import why_it_waits
+from moorage_engine.waiting import choice_of, why_it_waits
 from moorage_schemas.reasons import Reason
 
 _PARKED = {
@@ -50,14 +50,14 @@ def ahead(index: Index, job: Job) -> Ahead:
 
 
 def _note_obstacles(findings: Findings, index: Index, job: Job, most: int) -> None:
-    state, demand, queue = index.state, index.places[job].line.demand, index.state.queues[job.queue]
-    size = job.reservation.size if job.reservation else job.shape.least
-    outlook, needs, parts = Outlook(state, job, queue, size.ask), needs_of(state, job, queue, size), demand.at(size)
+    state, choice, queue = index.state, choice_of(index, job), index.state.queues[job.queue]
+    size = job.reservation.size if job.reservation else choice.shape.least
+    outlook, needs, parts = Outlook(state, job, queue, size), needs_of(state, job, queue, size), choice.at(size)
     room = Room(findings, outlook, size.counts, needs, most)
     match findings.reason:
         case Reason.AT_LIMIT | Reason.AT_USER_LIMIT | Reason.AT_QUOTA:
             room.used_up(Judge(index, job))
-            findings.also_no_room = is_crowded_out(demand)
+            findings.also_no_room = is_crowded_out(choice)
         case Reason.ROOM_KEPT:
             room.kept(Judge(index, job))
         case Reason.NO_ROOM:
@@ -70,7 +70,7 @@ def _note_obstacles(findings: Findings, index: Index, job: Job, most: int) -> No
             room.claimed(job.reservation)
         case _:
             _note_its_turn(findings, index, job, most)
-            findings.also_no_room = is_crowded_out(demand)
+            findings.also_no_room = is_crowded_out(choice)
 
 
 def _note_its_turn(findings: Findings, index: Index, job: Job, most: int) -> None:

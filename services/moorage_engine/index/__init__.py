@@ -43,6 +43,9 @@ class Index(Waiting):
         changes = self.state.changes
         if changes.nodes or changes.queues or changes.policy or changes.quotas:
             self._take_in_settings(changes)
+        if changes.mix:
+            self.pools.order.take_in_the_mix()
+            changes.mix, self.changed = False, True
         if changes.losses or changes.gains:
             self._take_in_room(changes)
         if changes.leaving:
@@ -136,11 +139,11 @@ class Index(Waiting):
             if not node.present:  # Its bed would keep it for ever.
                 self.wake_all(self.beds.for_gain.pop(node, {}))
         pools: dict[Pool, None] = {pool: None for node in changes.nodes for pool in self.pools.describe(node)}
-        for demand in {demand: None for pool in pools for demand in pool.demands}:
-            if demand.holdable != parking.nodes_could_hold(demand):
-                demand.holdable = not demand.holdable
-                self.reconsider(demand.lines)
-                changes.jobs.update((line.kind.alone, None) for line in demand.lines if line.kind.alone)
+        for choice in {choice: None for pool in pools for choice in pool.choices}:
+            if choice.holdable != parking.nodes_could_hold(choice):
+                choice.holdable, lines = not choice.holdable, choice.demand.lines
+                self.reconsider(lines)
+                changes.jobs.update((line.kind.alone, None) for line in lines if line.kind.alone)
         keys = [(name, pinned) for name in changes.queues for pinned in (False, True)]
         for key in self.backlogs if changes.quotas else keys:
             if backlog := self.backlogs.get(key):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from moorage_engine.flavors import variants
 from moorage_engine.index.pools import Pool, Pools
 from moorage_engine.shapes import Group, Shape, Size
+from moorage_engine.vectors import Lanes
 
 if TYPE_CHECKING:
     from moorage_engine.index.line import Line
@@ -21,20 +23,32 @@ class Part(NamedTuple):
 class Demand:
     """A shape that has waiting or growing jobs, in whatever queues."""
 
-    __slots__ = ("crowded_out", "for_free", "for_later", "for_soon", "growers", "holdable", "lines", "parts", "shape")
+    __slots__ = ("choices", "for_free", "for_later", "for_soon", "growers", "lines", "shape")
 
-    def __init__(self, shape: Shape, pools: Pools) -> None:
+    def __init__(self, shape: Shape, pools: Pools, lanes: Lanes) -> None:
         self.shape = shape
-        groups = shape.groups.values() if shape.known else ()
-        self.parts = [Part(group, pools.join(group, self), group.min_count) for group in groups]
+        self.choices = [Choice(self, variant, rank, pools) for variant, rank in variants(shape, lanes)]
         self.lines: dict[Line, None] = {}
         self.growers = 0
-        self.holdable = False  # whether the nodes could hold its minimum if they were empty
-        self.crowded_out = False  # its minimum is known not to fit into the free room, reserved or not
         # Beds, until a node has room for one of its tasks: now; once stopping tasks have ended; by any time limit.
         self.for_free: Sleepers = {}
         self.for_soon: Sleepers = {}
         self.for_later: Sleepers = {}
+
+
+class Choice:
+    """A demand with its groups on given flavors. Without flavors, a demand has one."""
+
+    __slots__ = ("crowded_out", "demand", "holdable", "parts", "rank", "shape")
+
+    def __init__(self, demand: Demand, shape: Shape, rank: tuple[int, ...], pools: Pools) -> None:
+        self.demand = demand
+        self.shape = shape
+        self.rank = rank
+        groups = shape.groups.values() if shape.known else ()
+        self.parts = [Part(group, pools.join(group, self), group.min_count) for group in groups]
+        self.holdable = False  # whether the nodes could hold its minimum if they were empty
+        self.crowded_out = False  # its minimum is known not to fit into the free room, reserved or not
 
     def at(self, size: Size) -> list[Part]:
         if size is self.shape.least:

@@ -20,7 +20,7 @@ class Appetite(NamedTuple):
     priority: int
     end: int
     user: str | None
-    alone: Job | None  # a job of several groups may want more of any
+    alone: Job | None  # a job of several groups may want more of any, and one with a topology near its own tasks
 
 
 class Growers:
@@ -35,7 +35,9 @@ class Growers:
 
 def appetite_of(job: Job) -> Appetite:
     tasks = tuple([(f" {number}", 1, 1, *key[3:]) for number, key in enumerate(job.shape.key)])
-    return Appetite(job.queue, tasks, job.priority, job.end, job.user, job if len(tasks) > 1 else None)
+    return Appetite(
+        job.queue, tasks, job.priority, job.end, job.user, job if len(tasks) > 1 or job.shape.topology else None
+    )
 
 
 def wanted_by(job: Job) -> dict[str, int]:

@@ -13,7 +13,7 @@ from moorage_schemas.reasons import Reason
 
 if TYPE_CHECKING:
     from moorage_engine.index.backlog import Backlog
-    from moorage_engine.index.demand import Demand
+    from moorage_engine.index.demand import Choice, Demand
     from moorage_engine.index.sleep import Sleepers
 
 _BLOCK = 256
@@ -44,13 +44,16 @@ class Place(NamedTuple):
 class Line:
     """Its places are sorted, in blocks that know their shortest time limit, so that backfill can skip a block whole."""
 
-    __slots__ = ("_blocks", "_shortest", "backlog", "beds", "demand", "kind", "last_failure", "parked", "users")
+    __slots__ = (
+        *("_blocks", "_shortest", "backlog", "beds", "choices", "demand", "kind", "last_failure", "parked", "users"),
+    )
 
     def __init__(self, backlog: Backlog, demand: Demand, kind: Kind) -> None:
         self.backlog = backlog
         self.kind = kind
         self.users: tuple[Ledger, ...] = ()  # the user limits that can park it
         self.demand = demand
+        self.choices: list[Choice] = []  # of the demand's, those on which it would not be parked, but for a user limit
         self.parked: Reason | None = None
         self.beds: list[Sleepers] = []
         # While it sleeps: a job after this order fails too, unless its time limit is at most this long.

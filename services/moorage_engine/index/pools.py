@@ -6,12 +6,14 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from moorage_engine.index.levels import levels_for
+from moorage_engine.index.order import Order
 from moorage_engine.shapes import Constraint, Group
 from moorage_engine.state import Node, State
 from moorage_engine.vectors import Ask, Vector, ask_for, core_of
 
 if TYPE_CHECKING:
-    from moorage_engine.index.demand import Demand
+    from moorage_engine.index.demand import Choice
 
 _NUMBER_BITS = 48
 # A pool takes a walk over the nodes to build, so some outlive their last waiting job.
@@ -70,24 +72,28 @@ class Shelf:
 class Pool:
     """The present nodes that a constraint allows, for tasks that ask for the same resources."""
 
-    __slots__ = ("by_free", "by_size", "constraint", "demands", "others")
+    __slots__ = ("by_free", "by_size", "choices", "constraint", "levels", "order", "others", "required_levels")
 
-    def __init__(self, constraint: Constraint, others: Vector, nodes: list[Node]) -> None:
+    def __init__(self, constraint: Constraint, others: Vector, nodes: list[Node], state: State, order: Order) -> None:
         self.constraint = constraint
+        self.order = order
+        self.levels = levels_for(constraint.topology, state.policy.topology_levels) if constraint.topology else None
+        self.required_levels = self.levels if self.levels and self.levels.required else None
         self.others = others
         self.by_free = Shelf(((node, node.free) for node in nodes), others)
         self.by_size = Shelf(((node, node.size) for node in nodes), others)
-        self.demands: dict[Demand, None] = {}
+        self.choices: dict[Choice, None] = {}
 
 
 def may_use(constraint: Constraint, node: Node) -> bool:
     is_open = node.name == constraint.required_node if constraint.required_node else node.cordon is None
-    return node.present and is_open and constraint.allows(node.spec.labels, node.spec.taints)
+    return node.present and is_open and constraint.allows(node.spec)
 
 
 class Pools:
     def __init__(self, state: State) -> None:
         self._state = state
+        self.order = Order(state)
         self._pools: dict[tuple[Constraint, Vector], Pool] = {}
         self._idle: dict[Pool, None] = {}
         self._labels: dict[Node, dict[str, str]] = {}
@@ -96,25 +102,26 @@ class Pools:
         for node in state.nodes.values():
             self.describe(node)
 
-    def join(self, group: Group, demand: Demand) -> Pool:
+    def join(self, group: Group, choice: Choice) -> Pool:
         constraint, others = group.constraint, group.ask.others
         pool = self._pools.get((constraint, others))
         if pool is None:
             nodes = [node for node in self._candidates(constraint) if may_use(constraint, node)]
-            pool = self._pools[constraint, others] = Pool(constraint, others, nodes)
+            pool = self._pools[constraint, others] = Pool(constraint, others, nodes, self._state, self.order)
             for node in nodes:
                 self.of_node[node][pool] = None
         self._idle.pop(pool, None)
-        pool.demands[demand] = None
+        pool.choices[choice] = None
         return pool
 
-    def leave(self, pool: Pool, demand: Demand) -> None:
-        pool.demands.pop(demand, None)
-        if not pool.demands:
+    def leave(self, pool: Pool, choice: Choice) -> None:
+        pool.choices.pop(choice, None)
+        if not pool.choices:
             self._idle[pool] = None
         if len(self._idle) > _IDLE_POOLS:
             oldest = next(iter(self._idle))
             del self._idle[oldest], self._pools[oldest.constraint, oldest.others]
+            self.order.forget(oldest)
             for node in oldest.by_free.roomiest_first():
                 del self.of_node[node][oldest]
 
@@ -129,6 +136,7 @@ class Pools:
             if not self._by_label[label]:
                 del self._by_label[label]
         if not node.present:
+            self.order.describe(node, old, ())
             return list(old)
         self._labels[node] = node.spec.labels
         for label in node.spec.labels.items():
@@ -137,19 +145,21 @@ class Pools:
         for pool in new:
             pool.by_free.put(node, node.free)
             pool.by_size.put(node, node.size)
+        self.order.describe(node, old, new)
         return [*old, *new]
 
     def reshelve(self, node: Node) -> None:
-        for pool in self.of_node.get(node, ()):
+        pools = self.of_node.get(node, ())
+        for pool in pools:
             pool.by_free.put(node, node.free)
+        self.order.reshelve(node, pools)
 
     def _candidates(self, constraint: Constraint) -> Iterable[Node]:
         if constraint.required_node:
             return [node] if (node := self._state.nodes.get(constraint.required_node)) else []
-        if not constraint.selector:
+        wanted = [*constraint.selector, *((label, (value,)) for label, value in constraint.domain if value is not None)]
+        if not wanted:
             return self._state.nodes.values()
-        matches = [
-            [self._by_label.get((label, value), {}) for value in values] for label, values in constraint.selector
-        ]
+        matches = [[self._by_label.get((label, value), {}) for value in values] for label, values in wanted]
         fewest = min(matches, key=lambda parts: sum(map(len, parts)))
         return [node for part in fewest for node in part]

@@ -33,31 +33,32 @@ class Tenancy:
     def __init__(self) -> None:
         self.of: dict[Queue, Tenants] = {}
         self.lenders: dict[Queue, None] = {}  # the queues that have a job with tasks to spare
-        self._filed: dict[Job, tuple[Queue, Entry, list[list[Entry]]]] = {}
+        self._filed: dict[Job, tuple[Queue, Ask, Entry, list[list[Entry]]]] = {}
 
     def file(self, job: Job) -> None:
         if old := self._filed.pop(job, None):
-            queue, entry, lists = old
+            queue, ask, entry, lists = old
             for entries in lists:
                 del entries[bisect_left(entries, entry)]
-            self._tally(queue, job, -1)
+            self._tally(queue, ask, -1)
         if job.runs_on and job.attempt:
             queue, entry = job.attempt.queue, (job.priority, -job.attempt.admitted_tasks.start, job)
             tenants = self.of.get(queue) or self.of.setdefault(queue, Tenants())
             lists = [tenants.jobs, tenants.with_spare] if has_spare(job) else [tenants.jobs]
+            ask = job.shape.least.ask
         elif job.reservation and job.reservation.claim:
             queue, entry = job.reservation.queue, (job.priority, -job.uid, job)
-            lists = [self.of.setdefault(queue, Tenants()).claims]
+            lists, ask = [self.of.setdefault(queue, Tenants()).claims], job.reservation.size.ask
         else:
             return
         for entries in lists:
             insort(entries, entry)
-        self._filed[job] = queue, entry, lists
-        self._tally(queue, job, 1)
+        self._filed[job] = queue, ask, entry, lists
+        self._tally(queue, ask, 1)
 
-    def _tally(self, queue: Queue, job: Job, sign: int) -> None:
+    def _tally(self, queue: Queue, ask: Ask, sign: int) -> None:
         tenants = self.of[queue]
-        tenants.count(job.shape.least.ask, sign)
+        tenants.count(ask, sign)
         if tenants.with_spare:
             self.lenders[queue] = None
         else:

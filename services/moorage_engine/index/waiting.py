@@ -204,8 +204,9 @@ class Waiting:
     def _demand(self, shape: Shape) -> Demand:
         demand = self.demands.get(shape)
         if demand is None:
-            demand = self.demands[shape] = Demand(shape, self.pools)
-            demand.holdable = parking.nodes_could_hold(demand)
+            demand = self.demands[shape] = Demand(shape, self.pools, self.state.lanes)
+            for choice in demand.choices:
+                choice.holdable = parking.nodes_could_hold(choice)
         return demand
 
     def _open(self, backlog: Backlog, kind: Kind) -> Line:
@@ -220,7 +221,7 @@ class Waiting:
         if line.users or line.backlog.by_user:
             exempt = queue is None or (kind.alone and kind.alone.reservation)
             self._follow_users(line, () if exempt or not queue else self.state.user_ledgers(queue, kind.user))
-        line.parked = parking.reason(self.state, queue, line)
+        parking.judge(self.state, queue, line)
 
     def _follow_users(self, line: Line, users: tuple[Ledger, ...]) -> None:
         for ledger in line.users:
@@ -248,5 +249,6 @@ class Waiting:
             del self.demands[demand.shape]
             if self._next_tasks:
                 self._next_tasks.pop(demand.shape.key, None)
-            for part in demand.parts:
-                self.pools.leave(part.pool, demand)
+            for choice in demand.choices:
+                for pool in {part.pool: None for part in choice.parts}:
+                    self.pools.leave(pool, choice)

@@ -9,6 +9,7 @@ from moorage_engine.shapes import Shape
 from moorage_engine.snapshot import items
 from moorage_engine.state import Attempt, FinishedJob, Job, Node, Queue, State, Task
 from moorage_engine.vectors import CORE
+from moorage_engine.workload import Workload
 
 _IDS_IN_AN_ITEM = 2000
 
@@ -26,17 +27,23 @@ def capture(state: State) -> Iterator[items.Item]:
         resize_cooldown=state.policy.resize_cooldown,
         rebalance=state.policy.rebalance or None,
         usage_half_life=state.policy.usage_half_life or None,
+        topology_levels=list(state.policy.topology_levels) or None,
+        placement=None if state.policy.placement == "pack" else state.policy.placement,
+        flavors=state.lanes.flavors or None,
+        shares_gpus=state.lanes.shares_gpus or None,
     )
+    if state.workload:
+        yield from _workload(state.workload)
     yield from map(_node, (*state.nodes.values(), *state.absent_nodes.values()))
     for queue in sorted(state.queues.values(), key=lambda queue: (len(queue.path), queue.name)):
         yield items.Queue(spec=queue.spec, past=_past(state, queue))
     numbers: dict[Shape, int] = {}
     for job in state.jobs.values():
-        if job.shape not in numbers:
-            numbers[job.shape] = len(numbers)
-            yield _shape(job)
+        if job.shape.base not in numbers:
+            numbers[job.shape.base] = len(numbers)
+            yield _shape(job.shape.base, job.required_node)
     for job in state.jobs.values():
-        yield _job(state, job, numbers[job.shape])
+        yield _job(state, job, numbers[job.shape.base])
     for job in sorted(state.holders, key=lambda job: job.uid):
         assert job.reservation
         yield items.Reservation(reserve=job.reservation.announcement)
@@ -44,6 +51,20 @@ def capture(state: State) -> Iterator[items.Item]:
     ids = iter(state.ids_by_age)
     while some := list(islice(ids, _IDS_IN_AN_ITEM)):
         yield items.Ids(ids=some)
+
+
+def _workload(workload: Workload) -> Iterator[items.Item]:
+    yield items.Workload(submissions=workload.submissions, due=workload.due)
+    for kind in sorted(workload.counts | workload.mix):
+        resources, constraint = kind
+        yield items.TaskKind(
+            resources=dict(resources),
+            selector={label: list(values) for label, values in constraint.selector},
+            tolerations=list(constraint.tolerations),
+            flavors=list(constraint.flavors),
+            count=workload.counts.get(kind, 0),
+            in_mix=workload.mix.get(kind, 0),
+        )
 
 
 def _past(state: State, queue: Queue) -> dict[str, str] | None:
@@ -59,10 +80,11 @@ def _node(node: Node) -> items.Node:
         lapsed=node.lapsed,
         cordon=node.cordon,
         ports=sorted(node.ports),
+        bad_devices=sorted(node.bad_devices) or None,
     )
 
 
-def _shape(job: Job) -> items.Shape:
+def _shape(shape: Shape, required_node: str | None) -> items.Shape:
     groups = [
         items.Group(
             name=group.name,
@@ -71,10 +93,13 @@ def _shape(job: Job) -> items.Shape:
             min_count=group.min_count,
             selector={label: list(values) for label, values in group.constraint.selector},
             tolerations=list(group.constraint.tolerations),
+            flavors=list(group.constraint.flavors) or None,
         )
-        for group in job.shape.groups.values()
+        for group in shape.groups.values()
     ]
-    return items.Shape(groups=groups, required_node=job.required_node)
+    return items.Shape(
+        groups=groups, required_node=required_node, topology=shape.topology.as_fact() if shape.topology else None
+    )
 
 
 def _job(state: State, job: Job, shape: int) -> items.Job:
@@ -127,6 +152,8 @@ def _attempt(state: State, job: Job, attempt: Attempt) -> items.Attempt:
         or None,
         stop=attempt.stop if isinstance(attempt.stop, facts.Stop) else None,
         preempt=attempt.stop if isinstance(attempt.stop, facts.Preempt) else None,
+        flavors={name: flavor for name, flavor in job.shape.flavors.items() if flavor} or None,
+        domain=dict(job.shape.domain) or None,
     )
 
 

@@ -23,12 +23,36 @@ class Cluster(Item):
     last_uid: int
     last_task: int
     last_node: int
-    resources: list[str]  # all that nodes have ever declared beside cpu, memory and gpu, in order of arrival
+    resources: list[str]  # all that nodes have ever declared beside cpu, memory and gpu, or queues named on a flavor
     reserve_after: Thousandths
     start_timeout: Thousandths
     resize_cooldown: Thousandths
     rebalance: bool | None = None
     usage_half_life: Thousandths | None = None
+    topology_levels: list[str] | None = None
+    placement: str | None = None  # None: pack
+    flavors: list[str] | None = None  # all that nodes have ever had; like the resources, in order of arrival
+    shares_gpus: bool | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Workload(Item):
+    type = "workload"
+    submissions: int
+    due: int
+
+
+@dataclass(slots=True, kw_only=True)
+class TaskKind(Item):
+    """Of the workload."""
+
+    type = "task_kind"
+    resources: Amounts
+    selector: dict[str, list[str]]
+    tolerations: list[str]
+    flavors: list[str]
+    count: int
+    in_mix: int
 
 
 @dataclass(slots=True, kw_only=True)
@@ -40,6 +64,7 @@ class Node(Item):
     lapsed: bool
     cordon: facts.NodeCordoned | None = None
     ports: list[int]
+    bad_devices: list[int] | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -59,6 +84,7 @@ class Group:
     min_count: int
     selector: dict[str, list[str]]
     tolerations: list[str]
+    flavors: list[str] | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -68,6 +94,7 @@ class Shape(Item):
     type = "shape"
     groups: list[Group]
     required_node: str | None = None
+    topology: facts.Topology | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -107,6 +134,8 @@ class Attempt:
     shrinks: list[Shrink] | None = None
     stop: facts.Stop | None = None
     preempt: facts.Preempt | None = None
+    flavors: dict[str, str] | None = None  # of the groups that have one
+    domain: dict[str, str | None] | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -168,5 +197,5 @@ class Ids(Item):
 
 
 ITEMS: dict[str, type[Item]] = {
-    kind.type: kind for kind in (Cluster, Node, Queue, Shape, Job, Reservation, Finished, Ids)
+    kind.type: kind for kind in (Cluster, Workload, TaskKind, Node, Queue, Shape, Job, Reservation, Finished, Ids)
 }

@@ -4,10 +4,10 @@ from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.apply import nodes, queues, reservations
 from moorage_engine.apply.history import borrowed_by
-from moorage_engine.apply.tasks import charge
+from moorage_engine.apply.tasks import charge, room_of, use_devices
 from moorage_engine.decay import era_of
 from moorage_engine.limiting import books_of
-from moorage_engine.shapes import Shape
+from moorage_engine.shapes import Shape, constraint_of
 from moorage_engine.snapshot import items
 from moorage_engine.state import (
     DEFAULT_QUEUE,
@@ -23,6 +23,7 @@ from moorage_engine.state import (
     State,
     Task,
 )
+from moorage_engine.workload import Workload
 
 
 class Restorer:
@@ -41,6 +42,11 @@ class Restorer:
                 self._job(item)
             case items.Cluster():
                 self._cluster(item)
+            case items.Workload():
+                state.workload = Workload()
+                state.workload.submissions, state.workload.due = item.submissions, item.due
+            case items.TaskKind():
+                self._task_kind(item)
             case items.Node():
                 self._node(item)
             case items.Queue():
@@ -75,26 +81,36 @@ class Restorer:
         self._last_node = item.last_node
         state.policy = Policy(item.reserve_after, item.start_timeout, item.resize_cooldown, bool(item.rebalance))
         self._half_life = item.usage_half_life or 0
+        state.policy.topology_levels = tuple(item.topology_levels or ())
+        state.policy.placement = item.placement or state.policy.placement
         for name in item.resources:
             state.lanes.add(name)
+        state.lanes.flavors, state.lanes.shares_gpus = list(item.flavors or ()), bool(item.shares_gpus)
         queues.measure_cluster(state)
         del state.queues[DEFAULT_QUEUE]  # It is an item like any other.
 
+    def _task_kind(self, item: items.TaskKind) -> None:
+        workload = self._state.workload
+        assert workload
+        kind = tuple(sorted(item.resources.items())), constraint_of(item.selector, item.tolerations, item.flavors)
+        for counts, count in ((workload.counts, item.count), (workload.mix, item.in_mix)):
+            if count:
+                counts[kind] = count
+
     def _node(self, item: items.Node) -> None:
-        state, name = self._state, item.spec.node
+        state, node = self._state, Node(item.spec)
+        (state.nodes if item.present else state.absent_nodes)[node.name] = node
+        node.present, node.bad_devices = item.present, frozenset(item.bad_devices or ())
         if item.present:
-            nodes.describe(state, item.spec)
-            node = state.nodes[name]
-        else:
-            node = state.absent_nodes[name] = Node(item.spec)
+            nodes.measure(state, node)
         node.number, node.lapsed, node.cordon, node.ports = item.number, item.lapsed, item.cordon, set(item.ports)
 
     def _shape(self, item: items.Shape) -> None:
         groups = [
-            facts.Group(each.name, each.resources, each.count, each.selector, each.tolerations, "{}", each.min_count)
-            for each in item.groups
+            facts.Group(it.name, it.resources, it.count, it.selector, it.tolerations, "{}", it.min_count, it.flavors)
+            for it in item.groups
         ]
-        shape = self._state.shapes.acquire(groups, item.required_node)
+        shape = self._state.shapes.acquire(groups, item.required_node, item.topology)
         shape.jobs -= 1  # Each of its jobs counts itself.
         self._shapes.append((shape, item.required_node))
 
@@ -134,6 +150,7 @@ class Restorer:
     def _attempt(self, job: Job, item: items.Attempt) -> None:
         state = self._state
         queue = state.queues[job.queue]
+        job.shape = job.shape.running_on(item.flavors, tuple((item.domain or {}).items()))
         attempt = job.attempt = Attempt(
             admitted=item.admitted,
             queue=queue,
@@ -159,11 +176,11 @@ class Restorer:
         held: dict[Holding, list[Task]] = {}
         for each in item.tasks:
             node, leaving = state.nodes[each.node], None if each.shrink is None else shrinks[each.shrink]
-            task = Task(
-                each.id, job, job.shape.groups[each.group], each.rank, node, each.devices, each.started, leaving
-            )
+            group = job.shape.groups[each.group]
+            room = room_of(group, node, each.devices)
+            task = Task(each.id, job, group, each.rank, node, each.devices, room, each.started, leaving)
             state.tasks[task.id] = attempt.tasks[task.id] = task
-            node.devices.update(task.devices or ())
+            use_devices(task, 1)
             attempt.live[each.group] += leaving is None
             attempt.unstarted += not task.started and task.id in attempt.admitted_tasks
             held.setdefault(leaving or job, []).append(task)

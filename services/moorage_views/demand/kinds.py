@@ -42,7 +42,7 @@ class Kind:
 
     def holds(self, group: Group) -> int:
         """How many of the group's tasks an empty node holds."""
-        if not group.constraint.allows(self.labels, self.taints):
+        if not group.constraint.allows(self.node("")):
             return 0
         times = [self.resources.get(name, 0) // amount for name, amount in group.resources.items() if amount]
         return min([*times, limits.TASKS_PER_NODE])

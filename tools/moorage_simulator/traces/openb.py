@@ -52,10 +52,7 @@ def _nodes(file: str, lines: Sequence[Line], header: table.Header) -> Trace:
 
 
 def _pods(file: str, lines: Sequence[Line], header: table.Header) -> Trace:
-    rounded_up = 0
-
     def job_of(line: int, texts: list[str]) -> TraceJob | str:
-        nonlocal rounded_up
         row = table.row_of(texts, header)
         resources, times = _resources(row, "num_gpu"), _times(row)
         if not row["name"]:
@@ -64,14 +61,13 @@ def _pods(file: str, lines: Sequence[Line], header: table.Header) -> Trace:
             return times
         if not resources:
             return "no_width"
-        rounded_up += "gpu" in resources and 0 < cells.amount(row.get("gpumilli", ""), "gpu_milli") < 1000
+        if resources.get("gpu") == 1 and 0 < (part := round(cells.amount(row.get("gpumilli", ""), "gpu_milli"))) < 1000:
+            resources["gpu"] = part / 1000
         models = sorted({model.strip() for model in row.get("gpuspec", "").split("|") if not cells.is_absent(model)})
         selector = {MODEL: models} if models and "gpu" in resources else None
         return TraceJob(line, row["name"], times[0], [Part(resources, times[1], 1)], selector=selector)
 
     trace = table.read_jobs(file, table.body(lines, header), job_of)
-    if rounded_up:
-        trace.notes.append(f"{file}: pods that ask for a part of a GPU get a whole one: {rounded_up:,}")
     if "creationtime" not in header.keys:
         trace.notes.append(f"{file}: it has no creation_time, so all pods are submitted at 0")
     if "deletiontime" not in header.keys:

@@ -1,0 +1,175 @@
+"""The order in which a start tries the nodes with room: by its cost there, and so that whole domains stay free.
+
+Nodes with the same room and traits cost the same, so they are ranked together, and once for each ask.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator
+from itertools import count, takewhile
+from typing import TYPE_CHECKING
+
+from moorage_engine.devices import DeviceAsk
+from moorage_engine.index.levels import Occupancy, Path
+from moorage_engine.packing import Packer, Spreader
+from moorage_engine.shapes import Group
+from moorage_engine.state import Node, State
+from moorage_engine.vectors import Ask, Vector, amounts_from, core_of
+
+if TYPE_CHECKING:
+    from moorage_engine.index.pools import Pool
+
+_RANKINGS = 256  # that are kept for a pool
+
+
+class _Alike:
+    __slots__ = ("core", "nodes", "room", "serial", "traits")
+
+    def __init__(self, room: Vector, traits: int, serial: int) -> None:
+        self.room, self.traits, self.serial = room, traits, serial
+        self.core = core_of(room)
+        self.nodes: dict[Path, list[tuple[int, Node]]] = {}  # by lowest domain, the oldest first; none once it is gone
+
+
+class _Ranking:
+    __slots__ = ("entries", "seen")
+
+    def __init__(self) -> None:
+        self.entries: list[tuple[int, Vector, Vector, int, int, _Alike]] = []  # the cheapest, then the tightest
+        self.seen = 0  # the serial up to which it has them
+
+
+class _Sorting:
+    """The nodes of one pool."""
+
+    def __init__(self) -> None:
+        self.rankings: dict[Ask, _Ranking] = {}
+        self.alike: dict[tuple[Vector, int], _Alike] = {}  # in order of their serials
+        self._filed: dict[Node, tuple[_Alike, Path, int]] = {}
+        self._serials = count(1)
+
+    def put(self, node: Node, traits: int, domain: Path) -> None:
+        if (filed := self._filed.get(node)) and filed[0].room == node.free:
+            return
+        self.discard(node)
+        if (alike := self.alike.get((node.free, traits))) is None:
+            alike = self.alike[node.free, traits] = _Alike(node.free, traits, next(self._serials))
+        insort(alike.nodes.setdefault(domain, []), (node.number, node))
+        self._filed[node] = alike, domain, node.number
+
+    def discard(self, node: Node) -> None:
+        if filed := self._filed.pop(node, None):
+            alike, domain, number = filed
+            nodes = alike.nodes[domain]
+            del nodes[bisect_left(nodes, (number,))]
+            if not nodes:
+                del alike.nodes[domain]
+            if not alike.nodes:
+                del self.alike[alike.room, alike.traits]
+
+
+class Order:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.spreads = state.policy.placement == "spread"
+        self._costs: Packer | Spreader = Spreader() if self.spreads else Packer(state)
+        levels = state.policy.topology_levels
+        self._occupancy = Occupancy(levels) if levels and not self.spreads else None
+        self._sortings: dict[Pool, _Sorting] = {}
+        self._traits: dict[Node, int] = {}
+
+    @property
+    def is_best_fit(self) -> bool:
+        """As it is until a job asks for a GPU. The pools' shelves are in that order already."""
+        return not self._costs and not self._occupancy
+
+    def nodes_for(self, pool: Pool, ask: Ask) -> Iterable[Node]:
+        if self.is_best_fit:
+            return pool.by_free.fitting(ask)
+        ranked = (entry[-1] for entry in self._ranking(pool, ask).entries)
+        if self._occupancy:
+            return _sparing_whole_domains(ranked, self._occupancy)
+        return (node for alike in ranked if alike.nodes for _, node in alike.nodes[()])
+
+    def rank_of(self, node: Node, ask: Ask) -> tuple[int, ...]:
+        """For a choice between nodes of different pools."""
+        domains = self._occupancy.worth(self._occupancy.lowest_of(node))[0] if self._occupancy else 0
+        return domains, self._costs.cost(node.free, self._traits_of(node), ask).loss, core_of(node.free)
+
+    def devices_for(self, group: Group, node: Node, tasks: int, room: Vector) -> list[int]:
+        """The tasks must fit the room."""
+        ask, devices = group.ask, []
+        if not isinstance(ask, DeviceAsk):
+            return []
+        for _ in range(tasks):
+            best = self._costs.cost(room, self._traits_of(node), ask).device
+            if best is None or ask.devices > 1:
+                return ask.tightest(room, tasks, node.free)
+            devices.append(amounts_from(room, ask.first).index(best))
+            room -= ask.vector + ask.on(devices[-1:])
+        return devices
+
+    def take_in_the_mix(self) -> None:
+        if not self.spreads and (packer := Packer(self._state)).key != self._costs.key:
+            self._costs, self._sortings, self._traits = packer, {}, {}
+
+    def describe(self, node: Node, old: Iterable[Pool], new: Iterable[Pool]) -> None:
+        self._traits.pop(node, None)
+        for pool in old:
+            if pool in self._sortings:
+                self._sortings[pool].discard(node)
+        self.reshelve(node, new)
+
+    def reshelve(self, node: Node, pools: Iterable[Pool]) -> None:
+        if self._occupancy:
+            self._occupancy.note(node)
+        for pool in pools if self._sortings else ():
+            if pool in self._sortings:
+                self._put(self._sortings[pool], node)
+
+    def forget(self, pool: Pool) -> None:
+        self._sortings.pop(pool, None)
+
+    def _put(self, sorting: _Sorting, node: Node) -> None:
+        sorting.put(node, self._traits_of(node), self._occupancy.lowest_of(node) if self._occupancy else ())
+
+    def _traits_of(self, node: Node) -> int:
+        if node not in self._traits:
+            self._traits[node] = self._costs.traits_of(node)
+        return self._traits[node]
+
+    def _ranking(self, pool: Pool, ask: Ask) -> _Ranking:
+        """Up to date. Its list is changed only after a node has, so a search may go through it more than once."""
+        if (sorting := self._sortings.get(pool)) is None:
+            sorting = self._sortings[pool] = _Sorting()
+            for node in pool.by_size.roomiest_first():
+                self._put(sorting, node)
+        ranking = sorting.rankings[ask] = sorting.rankings.pop(ask) if ask in sorting.rankings else _Ranking()
+        if len(sorting.rankings) > _RANKINGS:
+            del sorting.rankings[next(iter(sorting.rankings))]
+        seen, cost, entries = ranking.seen, self._costs.cost, ranking.entries
+        if new := list(takewhile(lambda alike: alike.serial > seen, reversed(sorting.alike.values()))):
+            ranking.seen = new[0].serial
+            if len(entries) > 2 * len(sorting.alike):
+                entries[:] = [entry for entry in entries if entry[-1].nodes]
+            else:
+                del entries[: next((n for n, entry in enumerate(entries) if entry[-1].nodes), len(entries))]
+            for it in new:
+                if ask.fits(it.room):
+                    insort(entries, (cost(it.room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it))
+        return ranking
+
+
+def _sparing_whole_domains(ranked: Iterable[_Alike], occupancy: Occupancy) -> Iterator[Node]:
+    """Of nodes that cost the same, those of the tightest domain. A whole domain is broken last, whatever it saves."""
+    whole: dict[Path, list[Node]] = {}
+    for alike in ranked:
+        for domain in sorted(alike.nodes, key=lambda path: (occupancy.worth(path), alike.nodes[path][0][0])):
+            nodes = (node for _, node in alike.nodes[domain])
+            if occupancy.is_whole(domain):
+                whole.setdefault(domain, []).extend(nodes)
+            else:
+                yield from nodes
+    for domain in sorted(whole, key=occupancy.worth):
+        yield from whole[domain]
