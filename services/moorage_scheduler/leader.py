@@ -32,6 +32,7 @@ _LONGEST_POLL = 1.0  # seconds; timers run on the wall clock, which can jump
 _POLL_WHILE_BEHIND = 0.05
 _RECENT = 1.0  # how old the last sight of the nodes topic's end may be for a lease to lapse
 _CUT_OFF = 2.0  # how long the log may keep that sight from us before leases begin afresh
+_SETTLE = 7.0  # after an outage, an executor may need 6 s to give up its last attempt and begin the next
 _CLOCK_JUMP = 1.0
 
 logger = structlog.get_logger()
@@ -48,7 +49,8 @@ class Leader:
         self.history = standby.history
         self.sequencer = Sequencer(self.history, _now_ms(), standby.engine, self._precautions)
 
-    async def step_for_ever(self, feed: Feed, snapshotter: Snapshotter) -> NoReturn:
+    async def step_for_ever(self, feed: Feed, snapshotter: Snapshotter, log_back_at: float) -> NoReturn:
+        """`log_back_at` is when the last outage of the log ended, by `time.monotonic`."""
         nodes_read_at = None
         shortest_poll = 0.0
         clock_offset = _now_ms() / 1000 - time.monotonic()
@@ -70,7 +72,10 @@ class Leader:
                 if began - sighted_at > _CUT_OFF:
                     # An outage too short to end the term has held up heartbeats too, and they are yet to be sent.
                     self.sequencer.restart_watchdog(now)
+                    log_back_at = began
                 sighted_at = began
+            # Reports that an outage held up are not on the topic yet, and a job that ended in time must not time out.
+            nodes_caught_up = nodes_caught_up and began - log_back_at >= _SETTLE
             if not batch.records and (due is None or due > now):
                 continue
             outgoing = await self._step(batch.records, now, nodes_caught_up)
@@ -90,6 +95,7 @@ class Leader:
 
     async def _step(self, records: Sequence[Record], now: int, nodes_caught_up: bool) -> list[Outgoing]:
         """After an error in the engine, the step is redone from the last committed state, with a precaution."""
+        head = self.history.head
         while True:
             try:
                 return self.sequencer.step(records, now, nodes_caught_up)
@@ -99,6 +105,9 @@ class Leader:
                 logger.error("engine error", cluster=self._log.cluster, action=action, **about, exc_info=fault.error)
             offsets = self.sequencer.offsets
             self.history = await read_history(self._log)
+            if self.history.head != head:
+                # Kafka can show a commit late. Going on from the step before it would fork the journal.
+                raise Deposed("the journal does not end with this scheduler's last step")
             # The reload took time, in which reports have piled up.
             now, nodes_caught_up = _now_ms(), False
             self.sequencer = Sequencer(self.history, now, precautions=self._precautions)

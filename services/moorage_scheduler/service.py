@@ -1,6 +1,7 @@
 """The scheduler: wait for its turn, take over, and step until told to stop. The same on both logs."""
 
 import asyncio
+import time
 from contextlib import AsyncExitStack, suppress
 
 import structlog
@@ -49,6 +50,7 @@ class _Scheduler:
         self._log = log
         self._ready = ready
         self._is_waiting_for_log = False
+        self._log_back_at = float("-inf")
         self._standby: Standby | None = None
         self._snapshot_bytes = snapshot_bytes()
         metrics.WAITING_FOR_LOG.set_function(lambda: self._is_waiting_for_log)
@@ -80,7 +82,7 @@ class _Scheduler:
             term.push_async_callback(feed.close)
             if not await feed.join():
                 logger.info("standing by", cluster=log.cluster, cause="another scheduler leads")
-                self._is_waiting_for_log = False
+                self._end_outage()
                 await _follow_until_elected(log, standby, feed)
             await log.prepare()  # The topics may have changed during the wait.
             writer = await log.writer()
@@ -92,12 +94,16 @@ class _Scheduler:
             await feed.resume(await input_offsets(log, leader.sequencer.offsets))
             step, head = leader.history.step, leader.history.head
             logger.info("leading", cluster=log.cluster, log=log.address, step=step, head=head)
-            self._is_waiting_for_log = False
+            self._end_outage()
             self._ready.set()
             snapshotter = Snapshotter(log, writer, self.committing, self._snapshot_bytes)
             term.push_async_callback(snapshotter.close)
             term.enter_context(leading(log, step, lambda: leader.sequencer.offsets))
-            await leader.step_for_ever(feed, snapshotter)
+            await leader.step_for_ever(feed, snapshotter, self._log_back_at)
+
+    def _end_outage(self) -> None:
+        if self._is_waiting_for_log:
+            self._is_waiting_for_log, self._log_back_at = False, time.monotonic()
 
 
 async def _follow_until_elected(log: Log, standby: Standby, feed: Feed) -> None:

@@ -8,7 +8,7 @@ from moorage_engine import decide, endings, facts, growth, offers
 from moorage_engine.apply import _EFFECTS
 from moorage_engine.index import Index
 from moorage_journal.sources import history_of, records_in_log
-from moorage_scheduler import precautions, steps
+from moorage_scheduler import leader, precautions, steps
 from moorage_views.listings import list_jobs
 from moorage_views.view import View
 from tests.service.leading import leading
@@ -173,4 +173,28 @@ async def test_a_lease_whose_lapse_raises_keeps_no_other_from_lapsing(sqlite_log
         decisions = await decisions_until(log, lambda seen: of_type(seen, "stop", "job"))
     assert of_type(decisions, "stop", "job") == ["good"]
     assert errors(said) == [("the timer is ignored", None)]
+    await assert_verifies(log, monkeypatch)
+
+
+async def test_a_reload_that_misses_the_last_commit_ends_the_term_instead_of_forking_the_journal(
+    sqlite_log, plant, said, monkeypatch
+):
+    log, read_history = sqlite_log, leader.read_history
+    plant(offers, "find_start", given("poison"))
+    await send(log, node("n"))
+    async with leading(log):
+        await answered(log, "set n")
+        stale = [await history_of(log)]
+        await send(log, job("before"))
+        await answered(log, "before")
+
+        async def lagging(log):
+            return stale.pop() if stale else await read_history(log)
+
+        monkeypatch.setattr(leader, "read_history", lagging)
+        await send(log, job("poison"), job("after"))
+        decisions = await admitted(log, "after")
+    assert_whole(decisions)
+    assert of_type(decisions, "accept", "id") == ["set n", "before", "poison", "after"]
+    assert "no longer leading" in [line["event"] for line in said]
     await assert_verifies(log, monkeypatch)
