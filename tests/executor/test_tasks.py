@@ -1,5 +1,6 @@
 """What a task is given, and how it ends."""
 
+import os
 import shutil
 import sys
 
@@ -61,6 +62,20 @@ async def test_a_string_runs_under_a_shell_in_the_workdir_and_a_list_does_not(jo
     assert joined.output_of(plain) == "$HOME 5\n"
 
 
+async def test_the_executor_itself_never_looks_at_a_workdir_whose_mount_could_hang(joined, tmp_path, monkeypatch):
+    (mount := tmp_path / "mount").mkdir()
+    looked_at = []
+    for name in "stat", "lstat", "access", "open":
+        real = getattr(os, name)
+        monkeypatch.setattr(
+            os, name, lambda path, *more, real=real, **flags: looked_at.append(str(path)) or real(path, *more, **flags)
+        )
+    await joined.decide(admit(task(1, ["true"], run={"workdir": str(mount)})))
+    assert (await joined.ending_of(1))["outcome"] == "succeeded"
+    assert looked_at
+    assert not [path for path in looked_at if str(mount) in path]
+
+
 async def test_a_failure_is_reported_with_its_exit_code_or_signal(joined):
     await joined.decide(admit(task(1, "exit 7")), admit(task(2, "kill -KILL $$")))
     assert await joined.ending_of(1) == {"outcome": "failed", "exit_code": 7}
@@ -82,6 +97,8 @@ async def test_a_failure_is_reported_with_its_exit_code_or_signal(joined):
         ({"env": {"A=B": "1"}}, "cannot name a variable", None),
         ({"env": {"A": None}}, 'run.env["A"] must be text', None),
         ({"workdir": "/no/such/folder"}, "run.workdir /no/such/folder is not a folder", None),
+        ({"workdir": "/dev/null"}, "run.workdir /dev/null is not a folder", None),
+        ({"workdir": "/" + "x" * 5000}, "is not a folder", None),
         ({"workdir": ["a"]}, "run.workdir must be text", None),
         ({"secrets": {"TOKEN": "hub"}}, "needs an executor with --secrets-dir", None),
         ({"secrets": ["hub"]}, "run.secrets must map", None),

@@ -91,10 +91,8 @@ def _by_variable(given: object, place: str) -> dict[str, object]:
 def _workdir(workdir: object) -> str | None:
     if workdir is None or workdir == "":
         return None
-    folder = os.path.abspath(_text(workdir, "run.workdir"))  # noqa: PTH100 - Links stay as the user wrote them.
-    if not os.path.isdir(folder) or not os.access(folder, os.X_OK):  # noqa: PTH112 - Path raises on too long a name.
-        raise CannotRun(f"run.workdir {folder[:1000]} is not a folder that can be entered on this node")
-    return folder
+    # Only the keeper touches it. On a mount that hangs, a look from here would stop the node's heartbeats.
+    return os.path.abspath(_text(workdir, "run.workdir"))  # noqa: PTH100 - Links stay as the user wrote them.
 
 
 def _text(value: object, place: str) -> str:

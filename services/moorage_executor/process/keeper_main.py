@@ -137,7 +137,7 @@ class _Keeper:
                     with suppress(OSError):  # It only lets the task open /dev/stdout, and root may lack the right.
                         os.fchown(output.fileno(), *user[:2])
                 fault = BAD_WORKDIR
-                if user and workdir:
+                if workdir:
                     _try_to_enter(workdir, user)
                 fault = BAD_COMMAND
                 pid = _start(arguments, workdir, self._inherited | variables, user, output.fileno())
@@ -189,8 +189,11 @@ def _start(
     return process.pid
 
 
-def _try_to_enter(folder: bytes, user: User) -> None:
+def _try_to_enter(folder: bytes, user: User | None) -> None:
     """`subprocess` enters it while it is still root, and would take the user past closed folders above it."""
+    if user is None:
+        os.stat(folder + b"/.")
+        return
     uid, gid, groups = user
     own_uid, own_gid = os.geteuid(), os.getegid()
     try:
