@@ -21,7 +21,7 @@ import atheris
 
 from .mutating import with_another_value
 
-_PACKAGES = ["moorage_schemas", "moorage_journal", "moorage_simulator", "moorage_scheduler"]
+_PACKAGES = ["moorage_schemas", "moorage_journal", "moorage_simulator", "moorage_scheduler", "moorage_executor"]
 _HANG_SECONDS = 10
 _BLOW_UP_KIB = 512 * 1024
 _MEMORY_CAP = 4 * 2**30

@@ -23,7 +23,8 @@ _EVENTS = """\
 "user_limit":{"gpu":2},"weight":2}
 {"type":"policy.set","reserve_after":5,"start_timeout":"10m","resize_cooldown":0}
 {"type":"job.submitted","job":"j","queue":"q","user":"u","time_limit":9,"retries":1,"labels":{"a":"b"},"elastic":true,\
-"groups":[{"name":"g","count":2,"min_count":1,"resources":{"cpu":"500m"},"selector":{"a":["b"]},"tolerations":["t"]}]}
+"groups":[{"name":"g","count":2,"min_count":1,"resources":{"cpu":"500m"},"selector":{"a":["b"]},"tolerations":["t"],\
+"run":{"command":["sleep",5],"env":{"A":"b"},"workdir":"/","secrets":{}}}]}
 {"type":"tasks.started","tasks":[1,2]}
 {"type":"job.updated","job":"j","priority":1,"time_limit":20,"counts":{"g":3}}
 {"type":"node.sync_requested","node":"n"}
@@ -34,7 +35,7 @@ _EVENTS = """\
 {"type":"queue.removed","queue":"q"}"""
 
 _TEXTS = {
-    "event": [_EVENTS, *_EVENTS.splitlines()],
+    "event": [_EVENTS, "\n".join(_EVENTS.splitlines()[:4]), *_EVENTS.splitlines()],
     "quantity": ["2", "0.5", "500m", "16G", "1.5 Gi", "1e3", '"+.5E-3k"', "999999999999.999"],
     "duration": ["90", "1.5", "90s", "1h30m", "2d 3h 4m 5s 6ms", "01:30:00", "1-12:00:00", "1:30"],
     "time": ["1800000000.5", "2030-01-31T12:00:00Z", "20300131 12:00:00.123+02:00", "2030-W05-4T12+00", "2030-01-31"],

@@ -12,6 +12,10 @@ from pathlib import Path
 
 import orjson
 
+from moorage_executor.errors import CannotRun
+from moorage_executor.orders import OrderReader, Start
+from moorage_executor.process.invocation import Provisions, invocation_of
+from moorage_executor.process.secrets import Secrets
 from moorage_journal.chain import FIRST_HASH, Chain, JournalError, sealed
 from moorage_journal.exports import contents_of_file
 from moorage_journal.file_log import FileLog
@@ -23,6 +27,7 @@ from moorage_log.interface import LogError, Record
 from moorage_replay.verify import Verifier
 from moorage_scheduler.steps import Sequencer
 from moorage_schemas import limits
+from moorage_schemas.decisions import Assignment, Assignments
 from moorage_schemas.topics import Topic
 from moorage_schemas.values import Number, parse_duration, parse_quantity, parse_time, written
 from moorage_simulator.cluster import Nodes
@@ -35,12 +40,13 @@ from moorage_views.answers import Answers
 from moorage_views.errors import BadQuestion
 
 _NODES = [Nodes(2, {"cpu": 64, "memory": 2**40, "gpu": 8})]
+_PROVISIONS = Provisions({}, ["0", "1"], Secrets(None, ()))
 _SIMULATED_STEPS = 20
 
 
 def event(data: bytes) -> None:
-    """Each line is a record on the log. Whatever it holds, a step takes it, and its journal can be read back."""
-    sequencer, standby = Sequencer(History(), 0), History()
+    """Each line is a record on the log. Whatever it holds, a step takes it, and no standby or executor fails on it."""
+    sequencer, standby, orders = Sequencer(History(), 0), History(), OrderReader("n", None)
     for offset, line in enumerate(data.split(b"\n")):
         topic = (
             Topic.JOBS if b'"job.' in line else Topic.NODES if b'"node' in line or b'"tasks' in line else Topic.QUOTAS
@@ -49,6 +55,19 @@ def event(data: bytes) -> None:
             assert b"engine_error" not in stored.value or b"engine_error" in data, stored.value
             if stored.topic is Topic.JOURNAL:
                 standby.take(stored.value)
+                continue
+            for order in orders.read(stored.value):
+                for task in order.tasks[:2] if isinstance(order, Start | Assignments) else ():
+                    _prepare_launch(task)
+
+
+def _prepare_launch(task: Assignment) -> None:
+    """Text that no process can be given would end the keeper, and with it the exit codes of all its tasks."""
+    with suppress(CannotRun):
+        arguments, workdir, variables = invocation_of(task, _PROVISIONS, Path("log"), Path("size"))
+        assert arguments, task
+        assert all("\0" not in text for text in (*arguments, workdir or "", *variables, *variables.values())), task
+        assert all(name and "=" not in name for name in variables), task
 
 
 def _value(parse: Callable[[object], int], most: int, data: bytes) -> None:
