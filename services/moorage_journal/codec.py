@@ -1,7 +1,7 @@
 """Facts and the items of snapshots as JSON. A decision is the same bytes in the journal and on the decisions topic."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
@@ -14,6 +14,9 @@ from moorage_journal.field_types import checker_of
 from moorage_schemas.values import held, written
 
 DECISION_VERSION = 1
+
+_HEADER: dict[str, Any] = {"v": int, "step": int, "time": facts.Thousandths}  # of a decision, beside its fields
+_check_header = checker_of(_HEADER)
 
 Convert = Callable[[Any], Any]
 
@@ -40,6 +43,16 @@ def decode(data: dict[str, Any]) -> facts.Fact:
         del data["v"], data["step"], data["time"]
     fact: facts.Fact = _FACTS[name].read(data)
     return fact
+
+
+def decisions_among(stored: Iterable[dict[str, Any]]) -> Iterator[tuple[int, bytes | None, bytes]]:
+    """Each one's place, and its key and value on the decisions topic. Uses up `stored`, and raises as `decode` does."""
+    for place, data in enumerate(stored):
+        if "seq" in data:
+            job, value = data.get("job"), orjson.dumps(data)
+            _check_header({key: data[key] for key in _HEADER})
+            decode(data)
+            yield place, job.encode() if job else None, value
 
 
 def as_json(value: Any) -> dict[str, Any]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-import orjson
-
 from moorage_journal.chain import Chain, JournalError
+from moorage_journal.codec import decisions_among
 from moorage_journal.ranges import Progress
 from moorage_journal.snapshots import is_part
 from moorage_schemas import limits
@@ -31,7 +30,11 @@ def decisions_in_file(path: Path) -> Iterator[bytes]:
     chain = Chain()
     for record in records_in_file(path):
         if step := chain.read(record):
-            yield from (orjson.dumps(fact) for fact in step.facts if "seq" in fact)
+            try:
+                values = [value for _, _, value in decisions_among(step.facts)]
+            except Exception as error:
+                raise JournalError(step.number, f"it holds what this release cannot read: {error}") from None
+            yield from values
     chain.expect_end()
 
 

@@ -10,11 +10,12 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import BinaryIO, NoReturn
 
 import orjson
 
 from moorage_journal.chain import Chain, JournalError, step_of
+from moorage_journal.codec import decisions_among
 from moorage_journal.exports import BYTE_ORDER_MARK, contents_of_file, empty_file
 from moorage_journal.snapshots import OPENING, is_part
 from moorage_log.interface import LogError, Outgoing, Reader, Record
@@ -70,11 +71,11 @@ class FileLog:
     def _decisions(self, offset: int) -> Batch:
         lines, end = self._lines_around(offset)
         return [
-            Record(Topic.DECISIONS, at, fact["job"].encode() if fact.get("job") else None, orjson.dumps(fact))
+            Record(Topic.DECISIONS, start + place, key, value)
             for start, line in lines
             if not is_part(line)
-            for at, fact in enumerate(_facts_in(line), start)
-            if at >= offset and "seq" in fact
+            for place, key, value in _decisions_in(line)
+            if start + place >= offset
         ], end
 
     def _part(self, offset: int) -> Batch:
@@ -141,10 +142,10 @@ class _Reader:
         """The file is the log's."""
 
 
-def _facts_in(record: bytes) -> list[dict[str, Any]]:
+def _decisions_in(record: bytes) -> list[tuple[int, bytes | None, bytes]]:
     try:
-        return [dict(fact) for fact in orjson.loads(record)["facts"]]
-    except (ValueError, KeyError, TypeError):
+        return list(decisions_among(orjson.loads(record)["facts"]))
+    except Exception:  # Nothing has checked the record, so it can hold anything.
         raise JournalError(
             step_of(record) or 1, "its record is damaged or cut short, or this is not a journal"
         ) from None

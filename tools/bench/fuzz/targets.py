@@ -12,12 +12,13 @@ from pathlib import Path
 
 import orjson
 
+from moorage.cli.describing import describe
 from moorage_executor.errors import CannotRun
 from moorage_executor.orders import OrderReader, Start
 from moorage_executor.process.invocation import Provisions, invocation_of
 from moorage_executor.process.secrets import Secrets
 from moorage_journal.chain import FIRST_HASH, Chain, JournalError, sealed
-from moorage_journal.exports import contents_of_file
+from moorage_journal.exports import contents_of_file, decisions_in_file
 from moorage_journal.file_log import FileLog
 from moorage_journal.history import History
 from moorage_journal.importing import checked_head
@@ -92,6 +93,9 @@ def journal(data: bytes) -> None:
     with _file("export.jsonl", resealed(data)) as path:
         with suppress(JournalError):
             asyncio.run(_list(FileLog(path)))
+        with suppress(JournalError):
+            for decision in decisions_in_file(path):
+                describe(orjson.loads(decision))
         with suppress(JournalError, LogError):
             checked_head(path)
         with suppress(JournalError):
