@@ -13,8 +13,7 @@ from moorage_gateway.tokens import Caller
 from moorage_journal.ranges import read_topic
 from moorage_schemas.topics import Topic
 from moorage_views.answers import Answers
-
-_QUOTED_ENV = "'env'"  # as in the message about an event that was rejected for its form
+from moorage_views.quoting import without_quoted_env
 
 
 def without_env(value: Any) -> Any:
@@ -40,8 +39,8 @@ class Privacy:
         for holder, about in _holders_of_run(decision, decision):
             if (hidden := without_env(holder["run"])) != holder["run"] and not await self._is_of(about, caller):
                 holder["run"] = hidden
-        if decision["type"] == "reject" and _QUOTED_ENV in decision["message"]:
-            decision["message"] = decision["message"].partition(_QUOTED_ENV)[0] + "..."
+        if decision["type"] == "reject":
+            decision["message"] = without_quoted_env(decision["message"])
         if isinstance(decision.get("id"), str):
             decision["id"] = given_id(decision["id"], caller)
         return orjson.dumps(decision)

@@ -39,6 +39,22 @@ def test_an_eviction_has_its_rule_its_figures_and_who_sent_the_job_behind_it(rec
     assert "s3cret" not in str(answer)
 
 
+def test_an_eviction_names_only_the_resources_that_were_borrowed(journal_of):
+    quota = {"cpu": 8, "gpu": 4}
+    answer = journal_of(
+        node("n1", gpu=8, cpu=16),
+        queue("vision", quota=quota),
+        queue("speech", quota=quota),
+        job("talk", 0, resources={"gpu": 6, "cpu": 2}, queue="speech"),
+        job("see", 100, resources={"gpu": 4, "cpu": 1}, queue="vision"),
+        until=100,
+    ).explain("talk")
+    assert entry_of(answer, "preempt")["text"].endswith(
+        "queue speech used 6 GPUs against a quota of 4, so it was borrowing; "
+        "queue vision came to 4 GPUs against a quota of 4, and 1 CPU against a quota of 8."
+    )
+
+
 def test_the_job_that_needed_the_room_is_told_who_made_it(reclaimed):
     answer = reclaimed.explain("see")
     kinds = ["submitted", "made_room", "reserve", "admit", "running", "finish"]

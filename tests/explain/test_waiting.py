@@ -63,7 +63,7 @@ def test_each_node_counts_for_the_first_check_that_it_fails(journal_of):
         "1 has lost its lease (gone); 1 has only 3 GPUs free (busy); 1 has room (idle)."
     )
     assert some_of(holder, "job", "nodes", "protection") == ("old", ["busy"], "priority")
-    assert answer["promise"] == {"prospect": "too_early", "reserves_at": 302}
+    assert answer["promise"] == {"prospect": "too_early", "reserves_at": 302, "by_fair_share": False}
 
 
 OWED, BORROWS = {"quota": {"gpu": 4}}, {"quota": {"gpu": 0}}
@@ -195,7 +195,7 @@ def test_a_fifo_queue_names_the_job_ahead_and_why_that_waits(journal_of):
         ({"limit": {"gpu": 1}}, {}, "exceeds_limit", "The limit of queue vision is 1 GPU, and the job needs 2 GPUs."),
         ({"user_limit": {"gpu": 1}}, {}, "exceeds_limit", "The user_limit of queue vision is 1 GPU"),
         ({"quota": {"gpu": 1}}, {"preemptible": False}, "exceeds_quota", "The quota of queue vision is 1 GPU"),
-        ({}, {"count": 3}, "exceeds_nodes", "3 tasks of 2 GPUs each, and the empty nodes would have room for 2."),
+        ({}, {"count": 3}, "exceeds_nodes", "3 tasks of 2 GPUs each, and the empty nodes would have room for 2 on"),
         ({}, {"resources": {"memory": "64Gi"}}, "exceeds_nodes", "is too small, with 16Gi of memory."),
         ({}, {"resources": {"gpus": 1}}, "exceeds_nodes", "No node has the resource gpus. Did you mean gpu?"),
         ({"users": ["ann"]}, {"user": "bob"}, "user_not_allowed", '"bob" is not among them'),

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from moorage_gateway.dashboard import reads as dashboard
 from moorage_schemas.topics import Topic
 from tests.gateway.serving import events_in, start_gateway
 from tests.gateway.test_writes import answered
@@ -35,16 +36,22 @@ def history(gateway):
     # Messages quote what is wrong.
     answered(alice.post("/v1/jobs", json={"job": "p-bad", "run": {"command": "true", "env": {"A": ["hush-job"]}}}))
     assert site.finish_of("p-bad").outcome == "failed"
-    site.append({"type": "job.submitted", "job": "p-odd", "groups": {"run": {"env": {"A": "hush-job"}}}})
-    assert "hush-job" in site.await_decision("p-odd", "reject").message
+    answered(alice.post("/v1/jobs", json={"job": "p-pair", "run": {"command": "true", "env": {"A=hush-pair": None}}}))
+    assert site.finish_of("p-pair").outcome == "failed"
+    site.append({"type": "job.submitted", "job": "p", "groups": {"run": {"env": {"A": "hush-mapping"}}}})
+    assert "hush-mapping" in site.await_decision("p", "reject").message
+    site.append({"type": "job.submitted", "job": "p-text", "run": '{"env": {"A": "hush-text"}}'})
+    assert "hush-text" in site.await_decision("p-text", "reject").message
     yield step
     answered(bob.delete("/v1/jobs/p"))
 
 
 def all_that_is_shown(gateway, http, step):
-    (uid, _) = [accept.uid for accept in gateway.site.decisions("p", "admit")]
+    first, _ = gateway.site.decisions("p", "admit")
+    uid = first.uid
     common = {"job": "p", "follow": False, "offset": 0, "step": step, "queue": "default", "node": "cpu=1"}
-    texts = []
+    of_the_dashboard = {"node": "n1", "uid": uid, "submitted": first.step}
+    texts = [str(answered(http.get(route.path, params=of_the_dashboard))) for route in dashboard.router.routes]
     for path, methods in gateway.http().get("/openapi.json").json()["paths"].items():
         for topic in (Topic if "{topic}" in path else [None]) if "get" in methods else ():
             for which in {}, {"uid": uid, "all": True}, {"at": f"step:{step}", "uid": uid}:
@@ -58,7 +65,8 @@ def all_that_is_shown(gateway, http, step):
 
 @pytest.mark.parametrize(("user", "role"), [*STRANGERS[:2], ("alice", "read"), ("bob", "submit")])
 def test_no_route_shows_anothers_env(gateway, history, user, role):
-    assert all_that_is_shown(gateway, gateway.http(user, role), history) == set(SECRETS.get(user, ()))
+    own = {*SECRETS.get(user, ()), *(["hush-pair"] if user == "alice" else ())}
+    assert all_that_is_shown(gateway, gateway.http(user, role), history) == own
 
 
 def secrets_by_type(http):
@@ -72,7 +80,7 @@ def secrets_by_type(http):
 def test_owners_and_admins_see_it_in_each_kind_of_decision(gateway, history):
     hers = set(SECRETS["alice"])
     seen = secrets_by_type(gateway.http("alice"))
-    assert (seen["admit"], seen["assignments"], "hush-job" in seen["resize"]) == (hers, hers, True)
+    assert (seen["admit"], seen["assignments"], "hush-job" in seen["resize"]) == ({*hers, "hush-pair"}, hers, True)
     assert secrets_by_type(gateway.http("root", "admin"))["assignments"] == {*hers, "hush-bob"}
 
 

@@ -84,7 +84,8 @@ def _by_variable(given: object, place: str) -> dict[str, object]:
     if not isinstance(given, dict):
         raise CannotRun(f"{place} must map the names of variables to text")
     if bad := [name for name in given if not name or "=" in name or "\0" in name]:
-        raise CannotRun(f"{place}: {shown(bad[0])} cannot name a variable")
+        name, sign, _ = bad[0].partition("=")  # What follows is a value, and everybody can read the message.
+        raise CannotRun(f"{place}: {shown(name + (sign and '=...'))} cannot name a variable")
     return given
 
 

@@ -11,6 +11,7 @@ from moorage_schemas.topics import Topic
 from moorage_views.answers import Answers
 from moorage_views.dashboard.records import facts_in, records_with
 from moorage_views.listings import Row
+from moorage_views.quoting import without_quoted_env
 
 _TYPES = "admit", "preempt", "resize", "reserve", "unreserve", "stop", "finish", "reject"
 _HAS_ONE = re.compile(rb'\{"type":"(?:%b)","v":' % "|".join(_TYPES).encode())
@@ -32,8 +33,12 @@ async def recent_decisions(answers: Answers, at: str | None) -> Row:
     while end > start and len(found) < limits.DASHBOARD_PAGE:
         found += await _last_between(log, max(start, end - size), end)
         end, size = end - size, size * 4
-    decisions = [{name: fact[name] for name in _FIELDS if name in fact} for fact in found[: limits.DASHBOARD_PAGE]]
-    return {"seq": seq, "decisions": decisions}
+    return {"seq": seq, "decisions": [_public(fact) for fact in found[: limits.DASHBOARD_PAGE]]}
+
+
+def _public(decision: Row) -> Row:
+    row = {name: decision[name] for name in _FIELDS if name in decision}
+    return row | {"message": without_quoted_env(row["message"])} if row["type"] == "reject" else row
 
 
 async def _last_between(log: Log, start: int, end: int) -> list[Row]:

@@ -14,6 +14,7 @@ from moorage_views.explaining.phrases import (
     sentence,
     some,
 )
+from moorage_views.quoting import without_quoted_env
 
 _ADMITTED = {
     "fits": "it fitted",
@@ -91,10 +92,12 @@ def of_event(event: Row) -> str:
 
 
 def _usage(figures: Row, with_it: bool = False) -> str:
+    """Of a queue that borrows, only what it borrows."""
     queue, usage, size, quota = (figures[key] for key in ("queue", "usage", "size", "quota"))
     if with_it:
         usage = {name: round(usage[name] + size[name], 3) for name in usage}
-    used = against_quota(usage, quota) if quota else f"{amounts(usage)} without a quota"
+    borrowed = {name: owed for name, owed in quota.items() if usage.get(name, 0) > owed}
+    used = against_quota(usage, borrowed or quota) if quota else f"{amounts(usage)} without a quota"
     return f"queue {queue} {'came to' if with_it else 'used'} {used}"
 
 
@@ -138,6 +141,10 @@ def _settings(event: Row) -> Iterator[str]:
 
 def _by(event: Row) -> str:
     return f" by {event['by']}" if event.get("by") else ""
+
+
+def _reject(reject: Row, now: float) -> str:
+    return sentence(f"an event that named it was rejected: {without_quoted_env(reject['message'])}")
 
 
 def _admit(admit: Row, now: float) -> str:
@@ -245,7 +252,7 @@ WORDS: dict[str, Callable[[Row, float], str]] = {
     "job.cancelled": lambda event, now: f"Cancelled{_by(event)}.",
     "job.held_for_error": lambda event, now: f"Held, because the scheduler failed on it: {event['message']}",
     "job.displaced": lambda fact, now: "Lost the room that it was about to get, to a queue with a better claim to it.",
-    "reject": lambda reject, now: sentence(f"an event that named it was rejected: {reject['message']}"),
+    "reject": _reject,
     "admit": _admit,
     "running": lambda running, now: "Running: every task was reported started.",
     "reserve": _reserve,

@@ -45,10 +45,7 @@ def amount(name: str, number: float) -> str:
 
 
 def amounts(of: Amounts) -> str:
-    order = {"gpu": 0, "cpu": 1, "memory": 2}
-    return joined(
-        amount(name, of[name]) for name in sorted(of, key=lambda name: (order.get(name, 3), name)) if of[name]
-    )
+    return joined(amount(name, of[name]) for name in _in_order(of) if of[name])
 
 
 def part_of(parts: Amounts, wholes: Amounts) -> str:
@@ -58,9 +55,11 @@ def part_of(parts: Amounts, wholes: Amounts) -> str:
 
 def against_quota(usage: Amounts, quota: Amounts) -> str:
     """Like "6 GPUs against a quota of 4"."""
-    return joined(
-        f"{amount(name, usage.get(name, 0))} against a quota of {_number(name, owed)}" for name, owed in quota.items()
-    )
+    parts = [
+        f"{amount(name, usage.get(name, 0))} against a quota of {_number(name, quota[name])}"
+        for name in _in_order(quota)
+    ]
+    return ", and ".join(parts) or "nothing"  # The comma keeps "of 4 and 2 GPUs" from reading as one amount.
 
 
 def each(of: Amounts) -> str:
@@ -90,6 +89,11 @@ def moment(seconds: float, now: float, ahead: str = "in {}") -> str:
         clock = f"{seconds} s"
     gap = duration(abs(seconds - now), units=2)
     return f"{clock} ({ahead.format(gap) if seconds > now else f'{gap} ago' if seconds < now else 'just now'})"
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    order = {"gpu": 0, "cpu": 1, "memory": 2}
+    return sorted(names, key=lambda name: (order.get(name, 3), name))
 
 
 def _number(name: str, number: float) -> str:
