@@ -37,6 +37,12 @@ class Records(Model):
     """The offset to read on from."""
 
 
+class Moment(Model):
+    step: int
+    """0 before the first."""
+    time: float
+
+
 class FoundJob(Model):
     job: str
     uid: int

@@ -14,7 +14,7 @@ from moorage_gateway.access import AdminDep, AnswersDep, ReaderDep, SubmitterDep
 from moorage_gateway.context import Gateway, GatewayDep
 from moorage_gateway.errors import ERRORS, Refused, documented
 from moorage_gateway.log_models import body_schema, parsed_body
-from moorage_gateway.parameters import JobInQuery
+from moorage_gateway.parameters import At, JobInQuery
 from moorage_gateway.responses import json_response
 from moorage_gateway.stamping import stamped
 from moorage_gateway.tokens import Caller
@@ -97,6 +97,12 @@ async def log_read(
 async def find_job(job: Annotated[str, Query(description="The job's name.")], answers: AnswersDep) -> Response:
     """The last job of this name, however old. Null while its submission is stored, but no scheduler has taken it."""
     return json_response(await QUESTIONS["find-job"](answers, job=job))
+
+
+@router.get("/moment", response_model=log_models.Moment)
+async def moment(answers: AnswersDep, at: At = None) -> Response:
+    """The last step at or before a moment."""
+    return json_response(await QUESTIONS["moment"](answers, at=at or "now"))
 
 
 @router.get("/starts", response_model=list[dict[str, Any]])

@@ -1,10 +1,10 @@
-"""What a command has to know before it waits for a job, shows its output, or changes a queue."""
+"""What a command has to know before it waits for a job, shows its output, lists the past, or changes a queue."""
 
 from moorage_engine.state import FinishedJob
 from moorage_journal.lives import Life
 from moorage_schemas.events import JobSubmitted, QueueRemoved, QueueSet
 from moorage_schemas.topics import Topic
-from moorage_schemas.values import shown
+from moorage_schemas.values import shown, written
 from moorage_views.answers import Answers
 from moorage_views.errors import NotFound
 from moorage_views.listings import Row, settings_of
@@ -28,6 +28,12 @@ async def find_job(answers: Answers, job: str) -> Row | None:
     life = await _life(answers, job, row["step"])  # The state remembers only so many finished jobs.
     (finish,) = life.facts("finish")
     return row | {"uid": life.uid, "outcome": finish["outcome"]}
+
+
+async def moment(answers: Answers, at: str) -> Row:
+    """The last step at or before a moment."""
+    point = await answers.locate(at)
+    return {"step": point.step, "time": written(point.time)}
 
 
 async def starts(answers: Answers, job: str, uid: int, step: int) -> list[Row]:

@@ -31,6 +31,7 @@ QUESTIONS: dict[str, Callable[..., Awaitable[Any]]] = {
     "demand": demand,
     "dry-run": dry_run,
     "find-job": lookups.find_job,
+    "moment": lookups.moment,
     "starts": lookups.starts,
     "queue-settings": lookups.queue_settings,
 }

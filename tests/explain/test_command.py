@@ -1,6 +1,7 @@
 """`moorage explain`, on a live cluster."""
 
 import getpass
+import json
 
 
 def test_it_explains_a_wait_and_an_eviction_now_at_a_past_step_and_from_an_export(embedded):
@@ -25,4 +26,8 @@ def test_it_explains_a_wait_and_an_eviction_now_at_a_past_step_and_from_an_expor
     then = "explain", "urgent", "--json", "--at", f"step:{eviction.step}"
     assert site.json(*then)["reason"] == "making_room"
     assert site.json(*then, "--journal", "journal.jsonl") == site.json(*then)
+    so_far = [decision.seq for decision in site.decisions() if decision.step <= eviction.step]
+    for source in [], ["--journal", "journal.jsonl"]:
+        listed = site.run("decisions", "--json", *then[-2:], *source).stdout.splitlines()
+        assert [json.loads(line)["seq"] for line in listed] == so_far
     assert 'did you mean "urgent"' in site.run("explain", "urgnet", status=1).stderr

@@ -74,6 +74,7 @@ def test_questions_get_the_same_answers(remote, ada):
     at = f"--at=step:{ada.decisions('asked')[0].step}"
     for question in ("explain", "asked", at), ("demand", at), ("jobs", at):
         assert ada.json(*question, "--json") == remote.site.json(*question, "--json")
+    assert ada.run("decisions", at).stdout == remote.site.run("decisions", at).stdout != ""
     assert "would" in ada.run("submit", "--dry-run", "--", "true").stdout
     ada.client.cancel(job)
 
