@@ -72,10 +72,10 @@ def _print_result(result: Json) -> None:
     print(f"Changed:  {show_period(changed['start'], changed['end'])}\n")
     _print_queues(recorded, changed)
     print(f"\nJobs: {compared['earlier']:,} gain, {compared['later']:,} lose, {compared['same']:,} fare the same")
-    for title, key in (("Gain most:", "gain_most"), ("Lose most:", "lose_most")):
+    for title, key, delay in (("Gain most:", "gain_most", "EARLIER_BY"), ("Lose most:", "lose_most", "LATER_BY")):
         if result[key]:
             print(f"\n{title}")
-            print_table(["JOB", "QUEUE", "USER", "BY", "WAIT", "EVICTIONS", "OUTCOME"], map(_job_row, result[key]))
+            print_table(["JOB", "QUEUE", "USER", delay, "WAIT", "EVICTIONS", "OUTCOME"], map(_job_row, result[key]))
     if result["assumptions"]:
         print()
         print_table(["COUNT", "ASSUMED"], [[f"{each['count']:,}", each["text"]] for each in result["assumptions"]])

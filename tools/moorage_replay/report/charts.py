@@ -12,6 +12,7 @@ from moorage_replay.report.words import is_a_date, show_duration, show_number, s
 _WIDE, _NARROW = 1100, 530
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 16, 10, 26
 _NAMES, _ROW, _LONGEST_NAME = 128, 26, 16
+_HALF_A_TIME = 42  # of the widest label on the axis of time
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
 _TIME_STEPS = (
     *(0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30),
@@ -62,8 +63,8 @@ def over_time(
         chart.append(tag("polyline.capacity", points=" ".join(stairs(line))))
     for time, label in _time_ticks(clock):
         chart.append(tag("line.axis", x1=x(time), x2=x(time), y1=y(0), y2=y(0) + 4))
-        anchor = "end" if x(time) > _WIDE - 50 else "middle"
-        chart.append(tag(f"text.tick.{anchor}", label, x=x(time), y=height - 6))
+        if x(time) + _HALF_A_TIME <= _WIDE:  # Moved inwards, it would run into the one before.
+            chart.append(tag("text.tick.middle", label, x=x(time), y=height - 6))
     return chart
 
 

@@ -53,7 +53,7 @@ const WORDS = {
   ],
   reject: (d) => [
     "bad",
-    ["Rejected", (d.job ?? d.node) ? [": ", h("span.name", d.job ?? d.node)] : " an event"],
+    ["Rejected an event", (d.job ?? d.node) && [" about ", h("span.name", d.job ?? d.node)]],
     d.message,
   ],
 };
