@@ -10,7 +10,9 @@ demo: install
 
 install: $(VENV)/.installed
 
+# The tests start hundreds of commands. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source anew.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q schemas services tools
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 check: $(VENV)/.installed-dev
