@@ -13,10 +13,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+import psutil
 from playwright.sync_api import Page
 
 from .browser import chromium, gateway_for, settle
@@ -51,23 +53,49 @@ _SCROLL = """async () => {
 }"""
 
 
-def _row(title: str, seconds: Iterable[float]) -> None:
-    every = list(seconds)
-    print(f"| {title} | {len(every)} | {statistics.median(every):.2f} | {max(every):.2f} |", flush=True)
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float  # of the gateway, the browser and the command together
 
 
-def _open(page: Page, /, **place: object) -> float:
-    return float(page.evaluate(_TIMED, [None, urlencode(place)]))
+def _row(title: str, costs: Iterable[Cost]) -> None:
+    seconds, cpu = zip(*costs, strict=True)
+    cells = " | ".join(f"{statistics.median(each):.2f} | {max(each):.2f}" for each in (seconds, cpu))
+    print(f"| {title} | {len(seconds)} | {cells} |", flush=True)
 
 
-def _enter(page: Page, selector: str, value: object) -> float:
-    return float(page.evaluate(_TIMED, [selector, str(value)]))
+def _cpu_of_children() -> float:
+    total = os.times().children_user + os.times().children_system
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += sum(child.cpu_times()[:4])
+    return total
 
 
-def _moorage(*arguments: object) -> float:
-    started = time.monotonic()
+def _timed(page: Page, selector: str | None, value: str) -> Cost:
+    before = _cpu_of_children()
+    return Cost(page.evaluate(_TIMED, [selector, value]), _cpu_of_children() - before)
+
+
+def _frames(page: Page) -> list[Cost]:
+    before = _cpu_of_children()
+    times = page.evaluate(_SCROLL)
+    mean_cpu = (_cpu_of_children() - before) / len(times)
+    return [Cost(seconds, mean_cpu) for seconds in times]
+
+
+def _open(page: Page, /, **place: object) -> Cost:
+    return _timed(page, None, urlencode(place))
+
+
+def _enter(page: Page, selector: str, value: object) -> Cost:
+    return _timed(page, selector, str(value))
+
+
+def _moorage(*arguments: object) -> Cost:
+    started, before = time.monotonic(), _cpu_of_children()
     subprocess.run([sys.executable, "-m", "moorage", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - started
+    return Cost(time.monotonic() - started, _cpu_of_children() - before)
 
 
 def philly(page: Page, moves: int, journal: Path) -> None:
@@ -75,12 +103,12 @@ def philly(page: Page, moves: int, journal: Path) -> None:
     oldest = []
     for view in "overview", "jobs":
         _open(page, view=view, order="oldest", state="running")
-        seconds = []
+        costs = []
         for place in chance.sample(range(1, 1000), moves):
-            seconds.append(_enter(page, "#slider", place))
+            costs.append(_enter(page, "#slider", place))
             if view == "jobs" and (jobs := page.locator("#jobs .chip").all_inner_texts()):
                 oldest.append((jobs[0], f"step:{page.locator('main').get_attribute('data-step')}"))
-        _row(f"Philly: a move of the slider, {view}", seconds)
+        _row(f"Philly: a move of the slider, {view}", costs)
     _row("Philly: a job's page at a moment", (_open(page, view="job", job=job, at=at) for job, at in oldest))
     _row("Philly: `explain --at`", (_moorage("explain", job, "--at", at, "--journal", journal) for job, at in oldest))
 
@@ -89,7 +117,7 @@ def large(page: Page, moves: int, _: Path) -> None:
     moves = max(moves // 4, 1)
     chance = random.Random(1)
     _row("Large: the map", (_open(page, view="nodes", resource=name) for name in ("cpu", "memory", "gpu")))
-    _row("Large: a frame while the map scrolls", page.evaluate(_SCROLL))
+    _row("Large: a frame while the map scrolls", _frames(page))
     _row("Large: a page of jobs", (_open(page, view="jobs", page=400 * n + 1) for n in range(5)))
     terms = "job-9999", "team=t7", "user:u12", "q3 seed=5", "nothing"
     _row("Large: a search, with its pause of 0.2 s", (_enter(page, "[aria-label='Search jobs']", q) for q in terms))
@@ -146,7 +174,7 @@ def main() -> None:
     parser.add_argument("--journals", type=Path, help="a folder that keeps philly.journal and large.journal")
     parser.add_argument("--moves", type=int, default=20)
     arguments = parser.parse_args()
-    print("| | Times | Median (s) | Worst (s) |\n|---|---:|---:|---:|")
+    print("| | Times | Median (s) | Worst (s) | Median CPU (s) | Worst CPU (s) |\n|---|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         for name in [arguments.only] if arguments.only else PARTS:
             simulate, measure = PARTS[name]
