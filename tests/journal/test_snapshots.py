@@ -36,8 +36,10 @@ from moorage_schemas.topics import Topic, topic_of
 from tests.engine.histories import history as random_history
 from tests.simulating import event, job, node, simulate
 
-GOLDEN = Path(__file__).with_name("export-1.jsonl")
-GOLDEN_HEAD = "a96a7992ff5f09ff5243f0a085fa077b1946c31656a5de2deac2cf4a16d090b4"
+GOLDEN_HEADS = {
+    "export-1.jsonl": "a96a7992ff5f09ff5243f0a085fa077b1946c31656a5de2deac2cf4a16d090b4",
+    "export-1-fair-share.jsonl": "c11bf746651a53b177ae77d01c3dbcea697284a54d8982914c37fd36d04f319e",
+}
 SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "16"))
 
 # Every field of the state: those that `capture` saves, and those that `restore` works out again.
@@ -181,17 +183,19 @@ def test_a_scheduler_that_restarts_from_a_snapshot_after_every_step_decides_the_
 
 
 def test_the_golden_snapshots_open_and_give_the_state_of_their_journal():
-    whole, seen = History(), set()
-    for content in contents_of_file(GOLDEN):
-        if isinstance(content, bytes):
-            whole.take(content)
-            continue
-        snapshot = unpack(content)
-        snapshot.expect_at(whole.chain)
-        last = restore(snapshot)
-        assert everything_in(last.state) == everything_in(whole.state)
-        seen |= set(fields_set_in([decode_item(line) for line in gzip.decompress(snapshot.data).splitlines()]))
-    assert history_of(list(records_in_file(GOLDEN))[last.step :], last).head == whole.head == GOLDEN_HEAD
+    seen = set()
+    for name, head in GOLDEN_HEADS.items():
+        golden, whole = Path(__file__).with_name(name), History()
+        for content in contents_of_file(golden):
+            if isinstance(content, bytes):
+                whole.take(content)
+                continue
+            snapshot = unpack(content)
+            snapshot.expect_at(whole.chain)
+            last = restore(snapshot)
+            assert everything_in(last.state) == everything_in(whole.state)
+            seen |= set(fields_set_in([decode_item(line) for line in gzip.decompress(snapshot.data).splitlines()]))
+        assert history_of(list(records_in_file(golden))[last.step :], last).head == whole.head == head
     assert {kind for kind, _ in seen} >= set(ITEMS.values())
     assert seen == {(kind, field.name) for kind, _ in seen for field in dataclasses.fields(kind)}
 
