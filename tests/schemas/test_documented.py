@@ -1,6 +1,8 @@
 import re
+from enum import StrEnum
 from pathlib import Path
 
+from moorage_engine.explain import findings
 from moorage_schemas import limits
 from moorage_schemas.decisions import DECISIONS, Figures
 from moorage_schemas.events import EVENTS
@@ -27,3 +29,10 @@ def test_every_decision_has_a_row_in_the_manual_with_its_fields():
         fields = {field.alias or key for key, field in model.model_fields.items()}
         assert fields <= common | set(re.findall(r"`(\w+)`", row)), name
     assert set(Figures.model_fields) <= set(re.findall(r"`(\w+)`", text.partition("### Figures")[2]))
+
+
+def test_every_code_of_an_explanation_is_in_the_manual():
+    kinds = [kind for kind in vars(findings).values() if isinstance(kind, type) and issubclass(kind, StrEnum)]
+    codes = {str(code) for kind in kinds if kind.__module__ == findings.__name__ for code in kind}
+    assert "min_runtime" in codes
+    assert codes <= set(re.findall(r"`(\w+)`", (DOCS / "explain.md").read_text()))
