@@ -5,16 +5,20 @@ tasks that it would still hold, plus, if that is any, the GPU on the devices tha
 The first shuns leftovers that fit nothing and GPUs without CPU or memory; the second keeps a device's last part usable.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from moorage_engine.devices import DeviceAsk
+from moorage_engine.shapes import Constraint
 from moorage_engine.state import Node, State
 from moorage_engine.vectors import DEVICE, GPU, Ask, Vector, amount_in, amounts_from, amounts_in, least
 from moorage_engine.workload import commonest
 
 _KINDS = 64  # the commonest; the others hardly change a choice
+_TASKS_COUNTED = 128  # of one kind on one node
 _WHOLE_MIX = 1 << 16
 _REMEMBERED = 1 << 15
 # A figure for each kind is packed into one int, as in a vector, so that all kinds are worked out at once.
@@ -47,7 +51,9 @@ class Packer:
     """For one mix."""
 
     def __init__(self, state: State) -> None:
-        lanes, self._kinds, self._constraints = state.lanes, [], []
+        lanes = state.lanes
+        self._kinds: list[_Kind] = []
+        self._fields: dict[Constraint, int] = {}  # those of the kinds that have it
         mix = commonest(state.workload.mix, _KINDS) if state.workload else {}
         total = sum(mix.values())
         for (resources, constraint), count in mix.items():
@@ -56,17 +62,17 @@ class Packer:
                 gpu = asked.pop("gpu")
                 amounts = {lanes.number(name): amount for name, amount in asked.items() if amount}
                 weight = count * _WHOLE_MIX * DEVICE // (total * gpu)
+                self._fields[constraint] = self._fields.get(constraint, 0) | _FIELD << len(self._kinds) * _WIDTH
                 self._kinds.append(_Kind(amounts, max(gpu // DEVICE, 1), min(gpu, DEVICE), weight))
-                self._constraints.append(constraint)
-        self.key = (*self._kinds, *self._constraints)  # of equal packers
+        self.key = (*self._kinds, *self._fields.items())  # of equal packers
         self._lanes = sorted({lane for kind in self._kinds for lane in kind.amounts})
+        self._stairs = [self._stairs_of(lane) for lane in self._lanes]
         self._first_device = len(lanes.names) if lanes.shares_gpus else None
         self._ones = self._packed([1] * len(self._kinds))
         self._tops = self._ones << _WIDTH - 1
         self.cost = lru_cache(_REMEMBERED)(self._cost_of)
         self._leftover = lru_cache(_REMEMBERED)(self._leftover_of)
         self._worth = lru_cache(_REMEMBERED)(self._worth_of)
-        self._held = lru_cache(_REMEMBERED)(self._held_by)
         self._on_devices = lru_cache(_REMEMBERED)(self._seats_on)
         self._on_one = lru_cache(_REMEMBERED)(self._seats_in)
 
@@ -75,7 +81,7 @@ class Packer:
 
     def traits_of(self, node: Node) -> int:
         """All that a cost depends on beside the room: which kinds may use the node."""
-        return self._packed([_FIELD * constraint.allows(node.spec) for constraint in self._constraints])
+        return sum([fields for constraint, fields in self._fields.items() if constraint.allows(node.spec)])
 
     def _cost_of(self, room: Vector, traits: int, ask: Ask) -> Cost:
         """The task must fit."""
@@ -99,27 +105,27 @@ class Packer:
     def _worth_of(self, left: _Leftover, traits: int) -> int:
         held, reachable = self._on_devices(left.parts, left.empty)
         tops = self._tops
-        for lane, amount in zip(self._lanes, left.amounts, strict=True):
-            gap = held + tops - self._held(lane, amount)
+        for (steps, weights), amount in zip(self._stairs, left.amounts, strict=True):
+            gap = held + tops - weights[bisect_right(steps, amount)]
             not_smaller = gap & tops
             held -= gap & not_smaller - (not_smaller >> _WIDTH - 1)
         not_zero = held + tops - self._ones & tops
         total: int = (held + (reachable & not_zero - (not_zero >> _WIDTH - 1)) & traits) % _FIELD
         return total
 
-    def _held_by(self, lane: int, amount: int) -> int:
-        """For each kind, the weight of as many of its tasks as this amount holds."""
-        return self._packed(
-            [
-                min(max(amount, 0) // kind.amounts[lane] * kind.devices * kind.each * kind.weight, _PLENTY)
-                if lane in kind.amounts
-                else _PLENTY
-                for kind in self._kinds
-            ]
+    def _stairs_of(self, lane: int) -> tuple[list[int], list[int]]:
+        """The amounts at which one more task of some kind fits; and below each, the weight of all that do, by kind."""
+        steps = sorted(
+            (tasks * kind.amounts[lane], kind.devices * kind.each * kind.weight << position * _WIDTH)
+            for position, kind in enumerate(self._kinds)
+            for tasks in range(1, _TASKS_COUNTED + 1)
+            if lane in kind.amounts
         )
+        unbounded = self._packed([0 if lane in kind.amounts else _PLENTY for kind in self._kinds])
+        return [amount for amount, _ in steps], list(accumulate((more for _, more in steps), initial=unbounded))
 
     def _seats_on(self, parts: tuple[int, ...], empty: int) -> tuple[int, int]:
-        """The same for devices; and the weight of all that is free on those that could take a task."""
+        """For each kind, the weight of the tasks that the devices hold; and that of all that is free on those that could take a task."""
         sums = [self._on_one(DEVICE, empty), *(self._on_one(free, 1) for free in parts)]
         return sum([held for held, _ in sums]), sum([reachable for _, reachable in sums])
 

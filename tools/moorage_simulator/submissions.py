@@ -82,6 +82,8 @@ class Submissions:
         return groups
 
     def _cut(self, part: Part) -> list[Event]:
+        if 0 < part.resources.get("gpu", 0) < 1:
+            return [{"resources": part.resources, "count": 1}]
         gpus = int(part.resources.get("gpu", 0))
         if self._elastic and gpus > 1:
             return [{"resources": _share(part.resources, gpus), "count": gpus, "min_count": 1}]
