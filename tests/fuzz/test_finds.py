@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from moorage.cli.describing import describe
 from moorage_journal.chain import JournalError
 from moorage_journal.exports import decisions_in_file
 from moorage_journal.file_log import FileLog
@@ -51,6 +52,15 @@ async def test_a_decision_with_a_value_of_another_type_is_refused_by_whoever_rea
         await decisions_as_a_log(path)
     with pytest.raises(JournalError, match="cannot be"):
         list(decisions_in_file(path))
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "words"),
+    [("admit", {"time": 10**18}, f"{10**18} s"), ("reject", {"source": {}, "message": "why"}, " why (")],
+)
+def test_a_decision_with_an_odd_value_of_the_right_type_is_put_into_words(forged, kind, fields, words):
+    decisions = map(json.loads, decisions_in_file(forged(kind, fields)))
+    assert words in describe(next(each for each in decisions if each["type"] == kind))
 
 
 def with_group(**fields):

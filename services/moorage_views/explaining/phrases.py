@@ -85,7 +85,7 @@ def moment(seconds: float, now: float, ahead: str = "in {}") -> str:
         then = datetime.fromtimestamp(seconds, UTC)
         is_today = then.date() == datetime.fromtimestamp(now, UTC).date()
         clock = then.strftime("%H:%M:%S UTC" if is_today else "%Y-%m-%d %H:%M:%S UTC")
-    except (ValueError, OverflowError):  # past the year 9999, in a simulation
+    except (ValueError, OverflowError, OSError):  # past the year 9999, in a simulation
         clock = f"{seconds} s"
     gap = duration(abs(seconds - now), units=2)
     return f"{clock} ({ahead.format(gap) if seconds > now else f'{gap} ago' if seconds < now else 'just now'})"

@@ -66,8 +66,9 @@ def _stop(stop: Fields) -> str:
 
 def _reject(reject: Fields) -> str:
     source = reject["source"]
-    place = f"{source['file']}:{source.get('line')}" if source.get("file") else "{topic}@{offset}".format_map(source)
-    return f"{place}: {reject['message']}"
+    file, topic = source.get("file"), source.get("topic")
+    place = f"{file}:{source.get('line')}: " if file else f"{topic}@{source.get('offset')}: " if topic else ""
+    return f"{place}{reject['message']}"
 
 
 def _figures(decision: Fields) -> str:
@@ -115,7 +116,7 @@ def _count(number: int, noun: str) -> str:
 def _moment(seconds: float) -> str:
     try:
         return datetime.fromtimestamp(seconds).isoformat(" ", "seconds")
-    except (ValueError, OverflowError):  # past the year 9999, in a simulation
+    except (ValueError, OverflowError, OSError):  # past the year 9999, in a simulation
         return f"{seconds} s"
 
 

@@ -69,5 +69,5 @@ def _clock(seconds: float) -> str:
 
     try:
         return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S")
-    except (ValueError, OverflowError):  # past the year 9999, in a simulation
+    except (ValueError, OverflowError, OSError):  # past the year 9999, in a simulation
         return f"{seconds} s"

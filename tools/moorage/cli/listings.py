@@ -95,5 +95,5 @@ def show_time(seconds: float | None) -> str | None:
 
     try:
         return None if seconds is None else datetime.fromtimestamp(seconds, UTC).astimezone().isoformat("T", "seconds")
-    except (OverflowError, ValueError):
+    except (OverflowError, ValueError, OSError):
         return str(seconds)
