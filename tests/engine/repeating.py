@@ -50,9 +50,10 @@ def picture(state):
     """All of a state that can bear on a later decision, as plain values."""
     return {
         "counters": [state.seq, state.last_uid, state.last_task, state.total, repr(state.policy), *state.ids_by_age],
-        "names": [+state.in_quotas, +state.in_keeps],
+        "names": [+state.in_quotas, +state.in_keeps, list(state.lanes.flavors), state.lanes.shares_gpus],
+        "workload": [(it.submissions, it.due, dict(it.counts), dict(it.mix)) for it in [state.workload] if it],
         "nodes": [
-            (n.spec, n.number, n.cordon, sorted(n.devices), sorted(n.ports), n.required_by, _ledger(n))
+            (n.spec, n.number, n.cordon, dict(n.devices), n.bad_devices, sorted(n.ports), n.required_by, _ledger(n))
             for n in state.nodes.values()
         ],
         "queues": [_queue(queue) for queue in (*state.queues.values(), state.cluster)],
@@ -90,7 +91,7 @@ def _queue(queue):
 def _job(job):
     reservation = job.reservation and job.reservation.announcement
     counters = job.attempts, job.failures, job.back_offs, job.waiting_since, job.end, job.killed_at
-    settings = job.name, job.phase, job.priority, job.held, job.displaced, dict(job.shape.counts)
+    settings = job.name, job.phase, job.priority, job.held, job.displaced, job.shape.key
     return settings, counters, copy(reservation), job.attempt and _attempt(job.attempt)
 
 

@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from moorage_engine import facts
+from tests.engine.checker import hardware
 from tests.engine.checker.faults import require
 
 
@@ -20,10 +21,13 @@ class Task(NamedTuple):
     promised_end: float = inf  # had no slow stop delayed its start
     killed_at: float | None = None  # once it was told to stop
     devices: tuple = ()
+    flavors: tuple = ()  # of each group of its job
+    domain: tuple = ()
 
     @property
     def amounts(self):
-        return self.job.groups[self.group].resources
+        """In its queues."""
+        return self.job.amounts({self.group: 1}, dict(self.flavors))
 
     @property
     def stopping(self):
@@ -38,6 +42,7 @@ class Task(NamedTuple):
 class Job:
     spec: facts.JobSubmitted
     waiting_since: int
+    flavored: set  # the names such as gpu@a100 that any queue has had
     phase: str = "waiting"  # or "running", "stopping"
     cancelled: bool = False
     displaced: bool = False
@@ -54,7 +59,7 @@ class Job:
         self.groups = {group.name: group for group in spec.groups}
         self.counts = {group.name: group.count for group in spec.groups}
         self.minimum = {group.name: group.min_count or group.count for group in spec.groups}
-        self.asked = {name for group in spec.groups for name, amount in group.resources.items() if amount}
+        self.judge_on({})
 
     def __repr__(self):
         return self.name
@@ -64,11 +69,28 @@ class Job:
         """Lower goes first."""
         return -self.priority, self.uid
 
-    def amounts(self, counts):
-        return total(
-            {name: amount * count for name, amount in self.groups[group].resources.items()}
-            for group, count in counts.items()
-        )
+    def judge_on(self, flavors, domain=()):
+        """From now on its groups count as having these flavors. One that is not named may use any that it accepts."""
+        self.flavors, self.domain = dict(flavors), domain
+        self.asked = {name for name, amount in self.amounts(self.minimum).items() if amount}
+
+    def resources(self, counts):
+        """On nodes."""
+        return self.amounts(counts, {})
+
+    def amounts(self, counts, flavors=None):
+        """In its queues."""
+        flavors, summed = self.flavors if flavors is None else flavors, {}
+        for group, count in counts.items():
+            for name, amount in with_flavor(self.groups[group].resources, flavors.get(group), self.flavored).items():
+                summed[name] = summed.get(name, 0) + amount * count
+        return summed
+
+
+def with_flavor(amounts, flavor, flavored):
+    if not flavor:
+        return amounts
+    return amounts | {f"{name}@{flavor}": amount for name, amount in amounts.items() if f"{name}@{flavor}" in flavored}
 
 
 def total(all_amounts):
@@ -84,6 +106,8 @@ class Books:
         self.now = 0
         self.reserve_after, self.resize_cooldown = 300_000, 0
         self.rebalance, self.usage_half_life = False, 0
+        self.topology_levels, self.flavored = [], set()
+        self.shares_gpus, self.bad_devices = False, {}
         self.past = {}  # what each queue has borrowed on average, in floats
         self.nodes, self.cordons = {}, {}
         self.queues = {"default": facts.QueueSet(queue="default", limit={}, weight=1000, order="backfill")}
@@ -105,9 +129,12 @@ class Books:
             used = total(task.amounts for task in self.tasks.values() if queue in self.lineage[task.job.queue])
             past = self.past.setdefault(queue, {})
             for name in past.keys() | used.keys():
-                borrowed = max(used.get(name, 0) - quota.get(name, 0), 0) if name in (quota or used) else 0
+                borrowed = max(used.get(name, 0) - quota.get(name, 0), 0) if name in self.in_share(queue, used) else 0
                 past[name] = past.get(name, 0) * kept + borrowed * (1 - kept)
         self.now = until
+
+    def in_share(self, queue, used):
+        return self.quota[queue] or [name for name in used if "@" not in name]
 
     def past_share(self, queue):
         parts = [amount / self.size[name] for name, amount in self.past.get(queue, {}).items() if self.size.get(name)]
@@ -115,14 +142,15 @@ class Books:
 
     def _survey(self):
         """What follows from the nodes and the queues alone."""
-        self.size = total(node.resources for node in self.nodes.values())
+        self.empty = {name: hardware.size_of(self, name) for name in self.nodes}
+        self.size = total(with_flavor(self.empty[name], node.flavor, self.flavored) for name, node in self.nodes.items())
         self.children = {name: [] for name in (None, *self.queues)}
         for name, queue in self.queues.items():
             self.children[queue.parent].append(name)
         self.lineage = {name: self._lineage(name) for name in self.queues}
         self.quota = {name: self._quota(name) for name in self.queues}
         self.kept = {name for queue in self.queues.values() for name in queue.keep}
-        self.parked = {}  # the verdicts so far
+        self.parked = {}  # the flavors that are open to each job judged so far
 
     def _lineage(self, name):
         return [] if name is None else [name, *self._lineage(self.queues[name].parent)]
@@ -133,14 +161,16 @@ class Books:
     # Events
 
     def _policy_set(self, event):
-        for name in ("reserve_after", "resize_cooldown", "rebalance", "usage_half_life"):
+        for name in ("reserve_after", "resize_cooldown", "rebalance", "usage_half_life", "topology_levels"):
             if getattr(event, name) is not None:
                 setattr(self, name, getattr(event, name))
         if not self.usage_half_life:
             self.past = {}
+        self._survey()
 
     def _queue_set(self, event):
         self.queues[event.queue] = event
+        self.flavored |= {name for name in (*event.quota, *event.limit, *event.keep, *event.user_limit) if "@" in name}
         self._survey()
 
     def _queue_removed(self, event):
@@ -149,8 +179,20 @@ class Books:
         self._survey()
 
     def _node_set(self, event):
-        self.nodes[event.node] = event
+        before, self.nodes[event.node] = self.nodes.get(event.node), event
+        if event.bad_devices is not None:
+            self.bad_devices[event.node] = set(event.bad_devices)
+        if before and before.flavor != event.flavor:
+            for job in {task.job for task in self.tasks.values() if task.node == event.node}:
+                self._follow_the_flavors(self.tasks_of(job))
         self._survey()
+
+    def _follow_the_flavors(self, tasks):
+        flavors = dict(tasks[0].flavors)
+        for group in flavors:
+            if len(found := {self.nodes[task.node].flavor or "" for task in tasks if task.group == group}) == 1:
+                flavors[group] = found.pop()
+        self.tasks |= {task.id: task._replace(flavors=tuple(flavors.items())) for task in tasks}
 
     def _node_cordoned(self, event):
         self.cordons[event.node] = event
@@ -164,6 +206,7 @@ class Books:
         self.nodes.pop(event.node, None)
         if event.reason not in ("lease_expired", "lease_released"):
             self.cordons.pop(event.node, None)
+            self.bad_devices.pop(event.node, None)
         self._release([task.id for task in self.tasks.values() if task.node == event.node])
         self._survey()
 
@@ -171,7 +214,10 @@ class Books:
         self._release(event.tasks, event.outcome == "succeeded")
 
     def _job_submitted(self, event):
-        self.jobs[event.job] = Job(event, self.now)
+        self.jobs[event.job] = Job(event, self.now, self.flavored)
+        if not self.shares_gpus and any(group.resources.get("gpu", 0) % 1000 for group in event.groups):
+            self.shares_gpus = True
+            self._survey()
 
     def _job_cancelled(self, event):
         self.jobs[event.job].cancelled = True
@@ -200,9 +246,9 @@ class Books:
         job.resized, job.grows_from, job.lost = self.now, 0, {}
         self.reservations.pop(job, None)
         promised_start = self.now if decision.late_since is None else decision.late_since
-        self._start(
-            decision, Task(0, job, "", 0, "", self.now, self.now + job.time_limit, promised_start + job.time_limit)
-        )
+        like = Task(0, job, "", 0, "", self.now, self.now + job.time_limit, promised_start + job.time_limit)
+        flavors, domain = hardware.admitted_on(job, decision)
+        self._start(decision, like._replace(flavors=tuple(flavors.items()), domain=domain))
 
     def _resize(self, decision):
         job = self.jobs[decision.job]

@@ -4,7 +4,7 @@ from collections import Counter
 from math import inf
 
 from tests.engine.checker.faults import require
-from tests.engine.checker.parking import contenders
+from tests.engine.checker.parking import contenders, on_each_open_flavor
 from tests.engine.checker.room import Room
 from tests.engine.checker.scene import Scene
 from tests.engine.checker.starts import is_behind_in_fifo, why_it_may_not_grow
@@ -21,7 +21,7 @@ def check_waiting_jobs(scene, unplaceable, tally):
             first_in.setdefault(job.queue, job)
         if is_behind_in_fifo(scene, job, unplaceable):
             require(not own, "a reservation behind another job in a fifo queue", job)
-        elif not _waits_behind_required(scene, job) and Room(scene, job, _size(job, own), sure=True).fits():
+        elif not _waits_behind_required(scene, job) and _fits(scene, job, own):
             require(len(job.groups) > 1, "waits beside free room", job)
             tally["steps after which a job of several groups waits though it fits"] += 1
     for queue, job in first_in.items():
@@ -29,8 +29,10 @@ def check_waiting_jobs(scene, unplaceable, tally):
             _check_first_in_queue(scene, job)
 
 
-def _size(job, own):
-    return own.counts if own else job.minimum
+def _fits(scene, job, own=None):
+    if own and own.claim:
+        return Room(scene, job, own.counts, sure=True).fits()
+    return any(Room(scene, job, job.minimum, sure=True).fits() for _ in on_each_open_flavor(scene.books, job))
 
 
 def _waits_behind_required(scene, job):
@@ -58,7 +60,7 @@ def _check_first_in_queue(scene, job):
 def _earliest_guaranteed_start(scene, job):
     for time in sorted({max(task.end, scene.now) for task in scene.tasks} - {inf}):
         then = Scene(scene.books, [task for task in scene.tasks if task.end > time], {}, set())
-        if Room(then, job, job.minimum, sure=True).fits():
+        if _fits(then, job):
             return time
     return inf
 
@@ -83,5 +85,6 @@ def missed_sets(scene, unplaceable):
     for job in contenders(scene, unplaceable):
         own = scene.holds.get(job)
         may_try = not (own and own.claim) and not is_behind_in_fifo(scene, job, unplaceable)
-        if may_try and not _waits_behind_required(scene, job) and (victims := lawful_set(scene, job)):
-            yield job, victims
+        if may_try and not _waits_behind_required(scene, job):
+            sets = [lawful_set(scene, job) for _ in on_each_open_flavor(scene.books, job)]
+            yield from [(job, victims) for victims in sets if victims][:1]

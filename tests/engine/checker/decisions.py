@@ -3,10 +3,10 @@
 from collections import Counter
 from itertools import count, islice
 
-from tests.engine.checker import limits, placing
+from tests.engine.checker import hardware, limits, placing
 from tests.engine.checker.books import total
 from tests.engine.checker.faults import require
-from tests.engine.checker.starts import counts_started
+from tests.engine.checker.starts import counts_started, taken_by
 
 
 def check_decision(books, decision):
@@ -20,11 +20,15 @@ def check_decision(books, decision):
             require(allowed, "admits a job whose queue does not allow required nodes", decision)
             require(counts_started(job, decision) == decision.counts, "counts are untrue", decision)
             require(all(decision.counts[g] >= job.minimum[g] for g in job.groups), "starts below its minimum", decision)
+            job.judge_on(*hardware.admitted_on(job, decision))
+            _check_hardware(books, job, decision)
             _check_tasks(books, job, decision)
         case "resize":
             require(job.phase == "running" and job.spec.elastic, "resizes a job that cannot be resized", decision)
             _check_counts(books, job, decision)
             if decision.start:
+                running = books.tasks_of(job)[0]
+                job.judge_on(running.flavors, running.domain)
                 _check_tasks(books, job, decision)
         case "preempt" | "stop":
             require(job.phase == "running", "stops a job that does not run", decision)
@@ -38,6 +42,14 @@ def check_decision(books, decision):
             before = books.reservations.get(job)
             is_new = before is None or (before.nodes, before.start_by) != (decision.nodes, decision.start_by)
             require(is_new, "announces a reservation twice", decision)
+
+
+def _check_hardware(books, job, decision):
+    for name, group in job.groups.items():
+        require(not group.flavors or job.flavors[name] in group.flavors, "starts on a flavor it does not accept", job)
+    label = hardware.required_label(job)
+    domains = {hardware.domain_of(books, label, start.node) if label else () for start in decision.start}
+    require(domains == {job.domain}, "starts outside of one domain", decision)
 
 
 def _check_counts(books, job, decision):
@@ -69,14 +81,16 @@ def _check_tasks(books, job, decision):
 def _check_node(books, job, name, starts):
     allowed = name in books.nodes and all(placing.may_use(books, job, start.group, name) for start in starts)
     require(allowed, "starts on a node that it may not use", job, name)
-    there, size = [task for task in books.tasks.values() if task.node == name], books.nodes[name].resources
-    new, old = job.amounts(Counter(start.group for start in starts)), total(task.amounts for task in there)
+    there, size = [task for task in books.tasks.values() if task.node == name], books.empty[name]
+    new, old = taken_by(books, job, starts)[name], total(hardware.held_by(books, task) for task in there)
     fits = all(old.get(key, 0) + amount <= size.get(key, 0) for key, amount in new.items() if amount)
     require(fits, "overfills a node", job, name)
     devices = [device for task in there for device in task.devices]
     for start in starts:
         given = start.devices or []
         devices += given
-        is_right = len(given) * 1000 == job.groups[start.group].resources.get("gpu", 0)
-        exist = all(0 <= device * 1000 < size["gpu"] for device in given)
-        require(is_right and exist and len(set(devices)) == len(devices), "gives the wrong devices", job, start)
+        is_right = len(set(given)) == len(given) == hardware.devices_for(job.groups[start.group].resources.get("gpu", 0))
+        exist = all(0 <= device * 1000 < books.nodes[name].resources["gpu"] for device in given)
+        are_good = books.bad_devices.get(name, set()).isdisjoint(given)
+        are_free = books.shares_gpus or len(set(devices)) == len(devices)
+        require(is_right and exist and are_good and are_free, "gives the wrong devices", job, start)

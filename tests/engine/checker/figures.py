@@ -35,7 +35,7 @@ def check_getting(scene, decision, job, counts):
 
 def check_losing(clearing, decision, other, lost, gone):
     """`lost` are the tasks that the decision stops, and `gone` those of the victims before it."""
-    scene, job, victims = clearing.scene, clearing.job, clearing.victims
+    scene, job, victims = clearing.as_it_was().scene, clearing.job, clearing.victims
     side, other_side = sides(scene.books, job, other)
     usage = scene.usage_for(job)
     before = usage.less(gone)

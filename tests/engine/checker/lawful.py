@@ -114,7 +114,7 @@ def shrinks_of(scene, other):
     alike = {}
     for task in live:
         if spare.get(task.group):
-            alike.setdefault((task.group, task.node), []).append(task)
+            alike.setdefault((task.group, task.node, scene.books.shares_gpus and task.devices), []).append(task)
     for numbers in product(*(range(len(tasks) + 1) for tasks in alike.values())):
         taken = [task for tasks, number in zip(alike.values(), numbers, strict=True) for task in tasks[:number]]
         if all(number <= spare[group] for group, number in Counter(task.group for task in taken).items()):

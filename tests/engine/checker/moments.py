@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tests.engine.checker import hardware
 from tests.engine.checker.books import Job, Task
 from tests.engine.checker.faults import require
 from tests.engine.checker.lawful import Victim
@@ -13,11 +14,17 @@ class Clearing:
     scene: Scene
     job: Job
     counts: dict
+    flavors: dict
     placement: dict
     start_by: int
     victims: list
     rules: list
     fresh_tasks: set  # the ids of those started in this step
+
+    def as_it_was(self):
+        self.scene.as_it_is()
+        self.job.judge_on(self.flavors)
+        return self
 
     @property
     def fresh(self):
@@ -33,23 +40,27 @@ class Clearing:
 
 def scene_of(books, snapshot, taken):
     """`taken` has the ids of the tasks that this step's victims have lost so far."""
-    holds = {books.jobs[name]: Hold(books.jobs[name], each) for name, each in snapshot.reservations.items()}
+    holds = {books.jobs[name]: Hold(books, books.jobs[name], each) for name, each in snapshot.reservations.items()}
     tasks = []
-    for task_id, name, group, rank, node, stopping in snapshot.tasks:
-        task = books.tasks.get(task_id) or _fresh(books, Task(task_id, books.jobs[name], group, rank, node, books.now))
+    for task_id, name, group, rank, node, devices, stopping in snapshot.tasks:
+        new = Task(task_id, books.jobs[name], group, rank, node, books.now, devices=devices)
+        task = books.tasks.get(task_id) or _fresh(books, new, snapshot)
         require(stopping == (task.stopping or task_id in taken), "a task stops, or runs on, without a decision", task)
         tasks.append(task.told_to_stop(books.now) if task_id in taken else task)
     require(books.tasks.keys() <= {task.id for task in tasks}, "a task is gone without a report")
     displaced = {books.jobs[name] for name in snapshot.displaced}
     forgotten = {job for job in books.jobs.values() if job.displaced} - displaced - {task.job for task in tasks}
     require(not forgotten, "a displaced job has regained its rank without a start", forgotten)
-    return Scene(books, tasks, holds, displaced)
+    return Scene(books, tasks, holds, displaced).as_it_is()
 
 
-def _fresh(books, task):
+def _fresh(books, task, snapshot):
     job = task.job
     if older := [other for other in books.tasks_of(job) if not other.stopping]:
-        return task._replace(admitted=older[0].admitted, end=older[0].end, promised_end=older[0].promised_end)
+        return older[0]._replace(id=task.id, group=task.group, rank=task.rank, node=task.node, devices=task.devices)
+    flavors = {group: books.nodes[node].flavor or "" for _, name, group, _, node, *_ in snapshot.tasks if name == job.name}
+    label = hardware.required_label(job)
+    task = task._replace(flavors=tuple(flavors.items()), domain=hardware.domain_of(books, label, task.node) if label else ())
     own = books.reservations.get(job)
     promised = books.now if own is None or own.start_by is None else min(own.start_by, books.now)
     return task._replace(end=books.now + job.time_limit, promised_end=promised + job.time_limit)
@@ -61,9 +72,10 @@ def clearing_of(scene, clearance):
         scene,
         books.jobs[clearance.job],
         clearance.counts,
+        clearance.flavors,
         clearance.placement,
         clearance.start_by,
         [Victim(books.jobs[name], None if task is None else by_id[task]) for name, task, _ in clearance.victims],
         [rule for _, _, rule in clearance.victims],
         by_id.keys() - books.tasks.keys(),
-    )
+    ).as_it_was()

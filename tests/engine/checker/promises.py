@@ -13,7 +13,8 @@ _CHANGES = {"node.set", "node.cordoned", "node.removed", "queue.set", "queue.rem
 
 def check_reserving(scene, decision):
     job = scene.books.jobs[decision.job]
-    hold = Hold(job, decision)
+    hold = Hold(scene.books, job, decision)
+    job.judge_on(hold.flavors)
     if decision.start_by is None and not job.required_node and job not in scene.books.reservations:
         require(scene.now >= job.waiting_since + scene.books.reserve_after, "reserves before reserve_after", decision)
     if decision.start_by is not None and not decision.claim:
@@ -26,8 +27,8 @@ def check_reserving(scene, decision):
             gone=gone,
             start_by=max(decision.start_by, scene.now),
         )
-        plan = dict(zip(sorted(decision.nodes), decision.plan, strict=True))
-        require(room.holds_placement(plan) and not room.obstacle(), "reserves room that is not its to take", decision)
+        is_its_own = room.holds_placement(hold.plan, hold.nodes) and not room.obstacle()
+        require(is_its_own, "reserves room that is not its to take", decision)
     if not decision.claim:
         figures.check_getting(scene, decision, job, hold.counts)
 
@@ -36,14 +37,19 @@ def _with_own_reservation(scene, job):
     """One that is dropped and made again within a step keeps its standing."""
     if job in scene.holds or job not in scene.books.reservations:
         return scene
-    holds = scene.holds | {job: Hold(job, scene.books.reservations[job])}
+    holds = scene.holds | {job: Hold(scene.books, job, scene.books.reservations[job])}
     return Scene(scene.books, scene.tasks, holds, scene.displaced)
 
 
 def outranked_by(scene, job, counts, holders):
     """Those of the holders that may lose their room to this job. `holders` has their announcements."""
     amounts = job.amounts(counts)
-    holds = (scene.holds.get(other) or Hold(other, replace(told, claim=False)) for other, told in holders.items())
+    holds = [
+        scene.holds.get(other) or Hold(scene.books, other, replace(told, claim=False)) for other, told in holders.items()
+    ]
+    for hold in holds:
+        if hold.job is not job:
+            hold.job.judge_on(hold.flavors)
     return {
         hold.job
         for hold in holds
@@ -81,7 +87,7 @@ def _is_taken_over(scene, job, old, step):
 
 def check_none_late(scene, until):
     """No further step comes before `until`, so whoever is due by then must be waiting for tasks that overrun."""
-    due = [hold for hold in scene.holds.values() if hold.start_by is not None and hold.start_by < until]
+    due = [hold for hold in scene.as_it_is().holds.values() if hold.start_by is not None and hold.start_by < until]
     overrunning = [task for task in scene.tasks if task.promised_end < until]
     # A claim waits for whatever is stopping: after an event, that can be more than it first counted on.
     stopping = [(task.job, {task.node}) for task in scene.tasks if task.stopping]

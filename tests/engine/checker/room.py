@@ -7,7 +7,7 @@ Where the rules leave a choice, `Room(sure=True)` takes the one that is worst fo
 from math import inf
 from typing import NamedTuple
 
-from tests.engine.checker import limits, placing
+from tests.engine.checker import hardware, limits, placing
 from tests.engine.checker.binding import binds
 
 
@@ -73,13 +73,13 @@ class Room:
 
     def rooms(self):
         least = {}
-        for name, node in self.books.nodes.items():
+        for name, empty in self.books.empty.items():
             if name in self.closed:
                 continue
             for tasks, holds in self.instants:
-                taken = [task.amounts for task in tasks if task.node == name]
+                taken = [hardware.held_by(self.books, task) for task in tasks if task.node == name]
                 taken += [hold.nodes[name] for hold in holds if name in hold.nodes]
-                room = {key: size - sum(each.get(key, 0) for each in taken) for key, size in node.resources.items()}
+                room = {key: size - sum(each.get(key, 0) for each in taken) for key, size in empty.items()}
                 least[name] = {key: min(left, least.get(name, room)[key]) for key, left in room.items()}
         return least
 
@@ -111,5 +111,5 @@ class Room:
     def fits(self):
         return placing.can_place(self.books, self.job, self.counts, self.rooms()) and not self.obstacle()
 
-    def holds_placement(self, placement):
-        return placing.holds_placement(self.books, self.job, placement, self.rooms())
+    def holds_placement(self, placement, taken=None):
+        return placing.holds_placement(self.books, self.job, placement, self.rooms(), taken)

@@ -4,17 +4,23 @@ from fractions import Fraction
 from functools import cached_property
 from math import inf
 
+from tests.engine.checker import hardware
 from tests.engine.checker.books import total
 
 
 class Hold:
     """A reservation, as the room that it holds."""
 
-    def __init__(self, job, announcement):
+    def __init__(self, books, job, announcement):
         self.job, self.announcement = job, announcement
-        self.claim, self.start_by, self.nodes = announcement.claim, announcement.start_by, announcement.nodes
+        self.claim, self.start_by, self.nodes = announcement.claim, announcement.start_by, {}
+        self.plan = dict(zip(sorted(announcement.nodes), announcement.plan, strict=True))
+        for number, (node, counts) in enumerate(self.plan.items()):
+            devices = announcement.devices[number] if announcement.devices else ()
+            self.nodes[node] = hardware.reserved_on(books, job, counts, devices)
+        self.flavors = hardware.reserved_flavors(job, announcement)
         self.counts = announcement.counts or job.minimum
-        self.amounts = job.amounts(self.counts)
+        self.amounts = job.amounts(self.counts, self.flavors)
         self.end = inf if self.start_by is None else self.start_by + job.time_limit
 
 
@@ -27,8 +33,17 @@ class Scene:
 
     @classmethod
     def of(cls, books):
-        holds = {job: Hold(job, announcement) for job, announcement in books.reservations.items()}
-        return cls(books, list(books.tasks.values()), holds, {job for job in books.jobs.values() if job.displaced})
+        holds = {job: Hold(books, job, announcement) for job, announcement in books.reservations.items()}
+        displaced = {job for job in books.jobs.values() if job.displaced}
+        return cls(books, list(books.tasks.values()), holds, displaced).as_it_is()
+
+    def as_it_is(self):
+        """Until further notice, each job is judged on the flavors that it runs on or has reserved."""
+        for job, hold in self.holds.items():
+            job.judge_on(hold.flavors)
+        for job, task in {task.job: task for task in self.tasks}.items():
+            job.judge_on(task.flavors, task.domain)
+        return self
 
     @cached_property
     def live(self):
@@ -80,7 +95,7 @@ class Usage:
         quota, used, size = self.books.quota[queue], self.of(queue), self.books.size
         parts = [
             Fraction(max(0, used.get(name, 0) - quota.get(name, 0)), size[name])
-            for name in quota or used
+            for name in self.books.in_share(queue, used)
             if size.get(name)
         ]
         return max(parts, default=0) / Fraction(self.books.queues[queue].weight, 1000)

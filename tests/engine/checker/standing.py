@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.engine.checker import limits, placing
+from tests.engine.checker import hardware, limits, placing
 from tests.engine.checker.books import total
 from tests.engine.checker.faults import require
 from tests.engine.checker.parking import is_parked
@@ -34,21 +34,31 @@ def check_reservations(scene):
     books, holds = scene.books, scene.holds.values()
     closed = {node for hold in holds if hold.job.required_node for node in hold.nodes}
     for hold in holds:
-        job, plan = hold.job, dict(zip(sorted(hold.nodes), hold.announcement.plan, strict=True))
+        job, plan, told = hold.job, hold.plan, hold.announcement
         require(job in scene.waiting and not is_parked(books, job), "a reservation without a waiting job", job)
         require(hold.nodes.keys() <= books.nodes.keys(), "a reservation on an absent node", job)
         require(job.required_node or closed.isdisjoint(hold.nodes), "a reservation on a required node", job)
         is_whole = +Counter(total(plan.values())) == Counter(hold.counts) or (not plan and hold.start_by is None)
-        adds_up = all(+Counter(job.amounts(plan[node])) == +Counter(hold.nodes[node]) for node in plan)
+        adds_up = all(+Counter(job.resources(plan[node])) == +Counter(told.nodes[node]) for node in plan)
         is_sized = Counter(job.minimum) <= Counter(hold.counts) <= Counter(job.counts if hold.claim else job.minimum)
         require(is_whole and adds_up and is_sized, "a reservation of the wrong size", hold.announcement)
-        empty = {name: node.resources for name, node in books.nodes.items()}
-        require(placing.holds_placement(books, job, plan, empty), "a reservation on nodes that it cannot use", job)
+        is_of_use = placing.holds_placement(books, job, plan, books.empty, hold.nodes)
+        require(is_of_use, "a reservation on nodes that it cannot use", job)
+        _check_hardware(books, hold)
         if hold.start_by is not None:
             _check_can_be_kept(scene, hold, plan)
     queues = [hold.job.queue for hold in holds if not hold.claim and not hold.job.required_node]
     require(len(set(queues)) == len(queues), "two reservations in one queue", queues)
     require(all(books.queues[name].order != "greedy" for name in queues), "a reservation in a greedy queue", queues)
+
+
+def _check_hardware(books, hold):
+    for group in hold.job.groups:
+        flavors = {books.nodes[node].flavor for node, counts in hold.plan.items() if group in counts}
+        require(len(flavors) <= 1, "a reservation on several flavors", hold.announcement)
+    for held in hold.nodes.values() if books.shares_gpus else ():
+        on_devices = sum(amount for name, amount in held.items() if name.startswith("gpu#"))
+        require(on_devices == held["gpu"], "a reservation without its devices", hold.announcement)
 
 
 def _check_can_be_kept(scene, hold, plan):
@@ -59,10 +69,10 @@ def _check_can_be_kept(scene, hold, plan):
     beside = [
         other for other in others if other.start_by is not None and scene.now < other.start_by <= time < other.end
     ]
-    rooms = {name: Counter(books.nodes[name].resources) for name in plan}
+    rooms = {name: Counter(books.empty[name]) for name in plan}
     for name, room in rooms.items():
-        room.subtract(total([task.amounts for task in tasks if task.node == name]))
+        room.subtract(total([hardware.held_by(books, task) for task in tasks if task.node == name]))
         room.subtract(total([other.nodes.get(name, {}) for other in beside]))
-    require(placing.holds_placement(books, job, plan, rooms), rule, hold.announcement)
+    require(placing.holds_placement(books, job, plan, rooms, hold.nodes), rule, hold.announcement)
     loads = [(task.job, task.amounts) for task in tasks] + [(other.job, other.amounts) for other in beside]
     require(not limits.passed_limit(books, job, hold.amounts, loads), rule + " under a limit", hold.announcement)

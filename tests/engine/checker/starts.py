@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from tests.engine.checker import figures
+from tests.engine.checker import figures, hardware, placing
 from tests.engine.checker.faults import require
-from tests.engine.checker.parking import contenders
+from tests.engine.checker.parking import contenders, on_each_open_flavor
 from tests.engine.checker.room import Room
 from tests.engine.checker.scene import Usage
 
@@ -14,14 +14,27 @@ def counts_started(job, decision):
     return {group: started[group] for group in job.groups}
 
 
+def taken_by(books, job, starts):
+    """Of each node."""
+    taken = {}
+    for start in starts:
+        resources = job.groups[start.group].resources
+        on_devices = hardware.on_devices(books, start.devices or (), resources.get("gpu", 0))
+        taken.setdefault(start.node, Counter()).update(resources | on_devices)
+    return taken
+
+
 def check_start(scene, decision, unplaceable):
     job = scene.books.jobs[decision.job]
+    if decision.type == "admit":
+        job.judge_on(*hardware.admitted_on(job, decision))
     counts, placement = counts_started(job, decision), {}
     for task in decision.start:
         placement.setdefault(task.node, Counter())[task.group] += 1
     room = Room(scene, job, counts, sure=False)
     require(room.closed.isdisjoint(placement), "starts on a node that a required-node job has reserved", decision)
-    require(room.holds_placement(placement), "takes room that is in use, claimed or reserved", decision)
+    taken = taken_by(scene.books, job, decision.start)
+    require(room.holds_placement(placement, taken), "takes room that is in use, claimed or reserved", decision)
     require(not room.obstacle(), "starts beyond a limit", room.obstacle(), decision)
     if decision.type == "admit":
         _check_admission(scene, job, counts, placement, unplaceable)
@@ -34,6 +47,9 @@ def check_start(scene, decision, unplaceable):
 def _check_admission(scene, job, counts, placement, unplaceable):
     require(not is_behind_in_fifo(scene, job, unplaceable), "overtakes in a fifo queue", job)
     require(_stays_entitled(scene, job, counts), "starts beyond the quota that its claim was within", job, counts)
+    if len(job.groups) == 1 and not (job in scene.holds and scene.holds[job].claim):
+        _check_flavor(scene, job, counts)
+        _check_closeness(scene, job, counts, placement)
     for group in job.groups:
         if counts[group] < job.counts[group]:
             room = Room(scene, job, counts | {group: counts[group] + 1}, sure=True)
@@ -45,6 +61,26 @@ def _check_admission(scene, job, counts, placement, unplaceable):
             require(not fits, "admitted smaller than the free room allows", job, counts)
 
 
+def _check_flavor(scene, job, counts):
+    ((name, group),) = job.groups.items()
+    given, listed = job.flavors[name], group.flavors or []
+    for flavors in on_each_open_flavor(scene.books, job):
+        if flavors[name] != given:
+            is_earlier = given in listed and listed.index(flavors[name]) < listed.index(given)
+            better = counts[name] + (not is_earlier)
+            fits = better <= job.counts[name] and Room(scene, job, {name: better}, sure=True).fits()
+            require(not fits, "admitted on a worse flavor", job, flavors)
+
+
+def _check_closeness(scene, job, counts, placement):
+    books, label = scene.books, job.spec.topology and job.spec.topology.preferred
+    if label and len(placement) > 1:
+        domains = placing.by_domain(books, label, Room(scene, job, counts, sure=True).rooms())
+        is_close = any(placement.keys() <= rooms.keys() for rooms in domains)
+        could_be = any(placing.can_place(books, job, counts, rooms) for rooms in domains)
+        require(is_close or not could_be, "spans domains though one would hold it", job, placement)
+
+
 def _stays_entitled(scene, job, counts):
     own = scene.holds.get(job)
     if not own or not own.claim:
@@ -52,11 +88,13 @@ def _stays_entitled(scene, job, counts):
     loads = [(task.job, task.amounts) for task in scene.live]
     loads += [(hold.job, hold.amounts) for hold in scene.holds.values() if hold.claim and hold is not own]
 
-    def entitled_at(size):
+    def entitled_at(size, flavors):
+        job.judge_on(flavors, job.domain)
         usage = Usage(scene.books, [*loads, (job, job.amounts(size))])
         return {queue for queue in scene.books.lineage[job.queue] if usage.entitles(job, queue)}
 
-    return entitled_at(own.counts) <= entitled_at(counts)
+    given = job.flavors
+    return entitled_at(own.counts, own.flavors) <= entitled_at(counts, given)
 
 
 def is_behind_in_fifo(scene, job, unplaceable):

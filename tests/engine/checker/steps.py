@@ -74,6 +74,7 @@ class Checker:
 
     def _check_complete(self, record):
         self._unfinished = None
+        self.scene.as_it_is()
         completeness.check_waiting_jobs(self.scene, record.unplaceable, self.tally)
         completeness.check_elastic_jobs(self.scene, record.unplaceable)
 

@@ -15,7 +15,7 @@ from moorage_engine.draft import Draft
 
 
 class Snapshot(NamedTuple):
-    tasks: list  # (id, job, group, rank, node, whether it was told to stop)
+    tasks: list  # (id, job, group, rank, node, devices, whether it was told to stop)
     reservations: dict
     displaced: set
 
@@ -33,6 +33,7 @@ class Clearance:
     before: Snapshot
     job: str
     counts: dict
+    flavors: dict
     placement: dict  # {node: {group: tasks}}
     start_by: int
     victims: list  # (job, the task's id or None for the whole job, rule)
@@ -42,7 +43,7 @@ class Clearance:
 def snapshot(state):
     return Snapshot(
         [
-            (t.id, t.job.name, t.group.name, t.rank, t.node.name, bool(t.leaving) or t.job.phase == "stopping")
+            (t.id, t.job.name, t.group.name, t.rank, t.node.name, tuple(t.devices or ()), bool(t.leaving) or t.job.phase == "stopping")
             for t in state.tasks.values()
         ],
         {job.name: copy(job.reservation.announcement) for job in state.holders},
@@ -80,8 +81,8 @@ def watching(moments):
             for node, count in nodes.items():
                 placement.setdefault(node.name, {})[getattr(group, "name", group)] = count
         victims = [(victim.job.name, victim.task and victim.task.id, str(rule)) for victim, rule in clearance.victims]
-        counts = dict(clearance.size.counts)
-        moments.append(Clearance(snapshot(index.state), job.name, counts, placement, clearance.start_by, victims, []))
+        size = dict(clearance.size.counts), clearance.size.shape.flavors
+        moments.append(Clearance(snapshot(index.state), job.name, *size, placement, clearance.start_by, victims, []))
         first = len(moments)
         carry_out(index, draft, job, clearance)
         moments[first - 1].cut_down = [each.decision for each in moments[first:] if each.decision.type != "reserve"]
