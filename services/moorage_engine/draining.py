@@ -1,6 +1,6 @@
 """Open-ended reservations: no start can be guaranteed, so the nodes with the least left to drain are held."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heapify, heapreplace
 from itertools import islice
@@ -61,16 +61,20 @@ def _to_drain(job: Job, choice: Choice) -> _Drain | None:
     return (NEVER, found) if isinstance(found, Placement) else None
 
 
-def _by_domain(parts: Sequence[Part]) -> Iterable[Sequence[Iterable[Node]]]:
-    """For each domain that the job could be confined to, the nodes of each group, the roomiest first."""
-    roomiest = [part.pool.by_free.roomiest_first() for part in parts]
-    if (levels := parts[0].pool.required_levels) is None:
-        return [roomiest]
-    domains: dict[Domain, list[list[Node]]] = {}
-    for number, nodes in enumerate(roomiest):
-        for node in nodes:
-            domains.setdefault(levels.domain_of(node), [[] for _ in parts])[number].append(node)
-    return domains.values()
+def _by_domain(parts: Sequence[Part]) -> Iterator[Sequence[Iterable[Node]]]:
+    """For each domain that the job could be confined to, the nodes of each group, the roomiest first.
+
+    The whole cluster comes last, so a preferred domain wins if it has no more to drain.
+    """
+    if levels := parts[0].pool.levels:
+        domains: dict[Domain, list[list[Node]]] = {}
+        for number, part in enumerate(parts):
+            for node in part.pool.by_free.roomiest_first():
+                if (domain := levels.domain_of(node))[-1][1] is not None:
+                    domains.setdefault(domain, [[] for _ in parts])[number].append(node)
+        yield from domains.values()
+    if not levels or not levels.required:
+        yield [part.pool.by_free.roomiest_first() for part in parts]
 
 
 def _size_for(job: Job, node: Node) -> Vector:

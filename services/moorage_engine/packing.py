@@ -125,7 +125,7 @@ class Packer:
         return [amount for amount, _ in steps], list(accumulate((more for _, more in steps), initial=unbounded))
 
     def _seats_on(self, parts: tuple[int, ...], empty: int) -> tuple[int, int]:
-        """For each kind, the weight of the tasks that the devices hold; and that of all that is free on those that could take a task."""
+        """By kind, the weight of the tasks that the devices hold, and of all that is free on those that hold any."""
         sums = [self._on_one(DEVICE, empty), *(self._on_one(free, 1) for free in parts)]
         return sum([held for held, _ in sums]), sum([reachable for _, reachable in sums])
 

@@ -22,7 +22,7 @@ BREAKS = {
         "draft.settle()",
         "resize/new-job-wins-the-race-for-freed-room",
     ),
-    "growth overcommits": ("growth.py", ", 0) - group.ask.vector", ", 0)", "resize/equal-jobs-grow-in-turn"),
+    "growth overcommits": ("growth.py", ", 0) - taken", ", 0)", "resize/equal-jobs-grow-in-turn"),
     "partial admission is charged in full": (
         "apply/tasks.py",
         "total = sign * sum(by_node.values())",

@@ -33,6 +33,14 @@ def observed(run, expected):
             for name, tasks in running.items()
         },
         "nodes": {name: sorted({task.node.name for task in running[name]}) for name in expected.get("nodes", ())},
+        "same": {
+            name: label if len({task.node.spec.labels.get(label) for task in running[name]}) == 1 else None
+            for name, label in expected.get("same", {}).items()
+        },
+        "devices": {
+            name: sorted(device for task in running[name] for device in task.devices)
+            for name in expected.get("devices", ())
+        },
         "reserved": {
             name: "any" if expected.get("reserved", {}).get(name) == "any" else sorted(decision["nodes"])
             for name, decision in reserved.items()

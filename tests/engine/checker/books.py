@@ -143,7 +143,9 @@ class Books:
     def _survey(self):
         """What follows from the nodes and the queues alone."""
         self.empty = {name: hardware.size_of(self, name) for name in self.nodes}
-        self.size = total(with_flavor(self.empty[name], node.flavor, self.flavored) for name, node in self.nodes.items())
+        self.size = total(
+            with_flavor(self.empty[name], node.flavor, self.flavored) for name, node in self.nodes.items()
+        )
         self.children = {name: [] for name in (None, *self.queues)}
         for name, queue in self.queues.items():
             self.children[queue.parent].append(name)

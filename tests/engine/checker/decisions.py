@@ -89,7 +89,9 @@ def _check_node(books, job, name, starts):
     for start in starts:
         given = start.devices or []
         devices += given
-        is_right = len(set(given)) == len(given) == hardware.devices_for(job.groups[start.group].resources.get("gpu", 0))
+        is_right = (
+            len(set(given)) == len(given) == hardware.devices_for(job.groups[start.group].resources.get("gpu", 0))
+        )
         exist = all(0 <= device * 1000 < books.nodes[name].resources["gpu"] for device in given)
         are_good = books.bad_devices.get(name, set()).isdisjoint(given)
         are_free = books.shares_gpus or len(set(devices)) == len(devices)

@@ -58,9 +58,13 @@ def _fresh(books, task, snapshot):
     job = task.job
     if older := [other for other in books.tasks_of(job) if not other.stopping]:
         return older[0]._replace(id=task.id, group=task.group, rank=task.rank, node=task.node, devices=task.devices)
-    flavors = {group: books.nodes[node].flavor or "" for _, name, group, _, node, *_ in snapshot.tasks if name == job.name}
+    flavors = {
+        group: books.nodes[node].flavor or "" for _, name, group, _, node, *_ in snapshot.tasks if name == job.name
+    }
     label = hardware.required_label(job)
-    task = task._replace(flavors=tuple(flavors.items()), domain=hardware.domain_of(books, label, task.node) if label else ())
+    task = task._replace(
+        flavors=tuple(flavors.items()), domain=hardware.domain_of(books, label, task.node) if label else ()
+    )
     own = books.reservations.get(job)
     promised = books.now if own is None or own.start_by is None else min(own.start_by, books.now)
     return task._replace(end=books.now + job.time_limit, promised_end=promised + job.time_limit)

@@ -45,7 +45,8 @@ def outranked_by(scene, job, counts, holders):
     """Those of the holders that may lose their room to this job. `holders` has their announcements."""
     amounts = job.amounts(counts)
     holds = [
-        scene.holds.get(other) or Hold(scene.books, other, replace(told, claim=False)) for other, told in holders.items()
+        scene.holds.get(other) or Hold(scene.books, other, replace(told, claim=False))
+        for other, told in holders.items()
     ]
     for hold in holds:
         if hold.job is not job:

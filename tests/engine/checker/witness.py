@@ -43,7 +43,15 @@ class Clearance:
 def snapshot(state):
     return Snapshot(
         [
-            (t.id, t.job.name, t.group.name, t.rank, t.node.name, tuple(t.devices or ()), bool(t.leaving) or t.job.phase == "stopping")
+            (
+                t.id,
+                t.job.name,
+                t.group.name,
+                t.rank,
+                t.node.name,
+                tuple(t.devices or ()),
+                bool(t.leaving) or t.job.phase == "stopping",
+            )
             for t in state.tasks.values()
         ],
         {job.name: copy(job.reservation.announcement) for job in state.holders},
