@@ -25,8 +25,8 @@ BREAKS = {
     "growth overcommits": ("growth.py", ", 0) - taken", ", 0)", "resize/equal-jobs-grow-in-turn"),
     "partial admission is charged in full": (
         "apply/tasks.py",
-        "total = sign * sum(by_node.values())",
-        "total = sign * tasks[0].job.shape.full.ask.vector",
+        "ledger.charge(holding, sign * total)",
+        "ledger.charge(holding, sign * tasks[0].job.shape.full.ask.vector)",
         "partial/usage-is-the-admitted-size",
     ),
     "victims are chosen for the full size": (

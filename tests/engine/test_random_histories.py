@@ -69,6 +69,12 @@ def test_it_all_holds_with_the_options_that_are_off_by_default():
     assert tally["reserve", "fair_share"]
 
 
+@pytest.mark.parametrize("option", ["parts", "flavors", "topology"])
+def test_it_all_holds_with_one_kind_of_hardware_throughout(option):
+    for seed in range(SEEDS // 5):
+        assert failure_of(with_options(seed, [option]), repeat=seed % 5 == 0) is None, f"seed {seed}"
+
+
 def test_a_rebuilt_engine_and_a_replayed_journal_give_the_same_decisions_and_state(for_each_seed):
     for_each_seed(lambda seed: repeating.check_all(history(seed)))
 
@@ -94,8 +100,8 @@ def test_a_promised_start_is_never_put_off_unless_something_changes(for_each_see
 
 def test_the_same_history_gives_the_same_journal_under_any_hash_seed():
     script = (
-        "from tests.engine.histories import history; from tests.simulating import simulate\n"
-        "for seed in range(40): print(simulate(history(seed)).journal[-1][-66:])"
+        "from tests.engine.options import history, with_options; from tests.simulating import simulate\n"
+        "for seed in range(40): print(simulate((history, with_options)[seed % 2](seed)).journal[-1][-66:])"
     )
     heads = {
         subprocess.check_output(

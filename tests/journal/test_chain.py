@@ -61,7 +61,7 @@ def test_a_journal_with_engine_errors_opens_whole_and_verifies():
 
 def test_the_golden_journal_has_every_kind_of_fact_and_each_is_written_as_it_was():
     seen = set()
-    for record in RECORDS + ENGINE_ERRORS:
+    for record in [*RECORDS, *ENGINE_ERRORS, *records_in_file(GOLDEN.with_name("export-1-hardware.jsonl"))]:
         step = json.loads(record)
         for fact in step["facts"]:
             seen.add(fact["type"])

@@ -7,6 +7,7 @@ import json
 import os
 from base64 import b64decode
 from collections import Counter, deque
+from collections.abc import Set
 from enum import Enum
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -18,11 +19,12 @@ from moorage_engine import state as engine_state
 from moorage_engine.accounting import Ledger
 from moorage_engine.decay import Average
 from moorage_engine.decide import Engine
-from moorage_engine.shapes import Constraint, Group, Shape, Shapes
+from moorage_engine.shapes import Constraint, Group, Shape, Shapes, Size
 from moorage_engine.snapshot.capture import capture
 from moorage_engine.snapshot.items import ITEMS
 from moorage_engine.state import Attempt, FinishedJob, Job, Leaving, Node, Policy, Queue, Reservation, State, Task
 from moorage_engine.vectors import Ask, Lanes
+from moorage_engine.workload import Workload
 from moorage_journal import snapshots
 from moorage_journal.chain import Chain, sealed
 from moorage_journal.codec import decode_item, encode_item
@@ -33,11 +35,13 @@ from moorage_log.interface import Record
 from moorage_scheduler.steps import Sequencer
 from moorage_schemas import limits
 from moorage_schemas.topics import Topic, topic_of
-from tests.engine.histories import history as random_history
+from tests.engine.histories import history as plain_history
+from tests.engine.options import OPTIONS, with_options
 from tests.simulating import event, job, node, simulate
 
 GOLDEN_HEADS = {
     "export-1.jsonl": "a96a7992ff5f09ff5243f0a085fa077b1946c31656a5de2deac2cf4a16d090b4",
+    "export-1-hardware.jsonl": "ed13594b2732deee7ec16cb4ffbfdf534a9980ffa9979f340aee41653bc2e129",
     "export-1-fair-share.jsonl": "c11bf746651a53b177ae77d01c3dbcea697284a54d8982914c37fd36d04f319e",
 }
 SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "16"))
@@ -45,22 +49,24 @@ SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "16"))
 # Every field of the state: those that `capture` saves, and those that `restore` works out again.
 FIELDS = {
     State: (
-        "seq last_uid last_task last_node policy lanes nodes absent_nodes queues jobs finished ids_by_age step time",
+        "seq last_uid last_task last_node policy lanes nodes absent_nodes queues jobs finished ids_by_age step time "
+        "workload",
         "shapes total cluster in_quotas in_keeps jobs_by_queue tasks holders ids changes",
     ),
-    Policy: ("reserve_after start_timeout resize_cooldown rebalance usage_half_life", ""),
+    Policy: ("reserve_after start_timeout resize_cooldown rebalance usage_half_life topology_levels placement", ""),
+    Workload: ("submissions due counts mix", ""),
     Average: ("sums", "level era"),
-    Lanes: ("names", "_numbers plenty"),
+    Lanes: ("names flavors shares_gpus", "_numbers plenty flavored"),
     Ledger: ("", "size free held reserved by_rank promised claimed timed freed_at _starting_at stopping stops"),
-    Node: ("spec number present lapsed cordon ports", "name tasks devices required_by"),
+    Node: ("spec number present lapsed cordon ports bad_devices", "name tasks devices required_by counted"),
     Queue: (
         "spec past",
         "name parent children path limits quota named owed quota_as_limit keep keepers users user_limited terms",
     ),
     Shapes: ("", "_lanes _by_key"),
-    Shape: ("groups", "key counts min_counts jobs known least full asked"),
-    Group: ("name count min_count resources constraint", "gpus ask"),
-    Constraint: ("selector tolerations required_node", ""),
+    Shape: ("groups topology", "key counts min_counts jobs known least full asked base _variants _lanes"),
+    Group: ("name count min_count resources constraint", "gpus ask counted flavor"),
+    Constraint: ("selector tolerations required_node flavors topology domain", ""),
     Job: (
         "name uid queue user shape runs priority held held_for_error time_limit grace retries elastic preemptible "
         "required_node submitted waiting_since phase cancelled displaced attempts failures back_offs attempt killed_at "
@@ -72,11 +78,15 @@ FIELDS = {
         "tasks leaving stop",
         "queue unstarted books live nodes",
     ),
-    Task: ("id group rank node devices started leaving", "job"),
+    Task: ("id group rank node devices started leaving", "job room"),
     Leaving: ("uid end killed_at", "job nodes"),
-    Reservation: ("announcement", "job queue size claim rank start_by start end plan ledgers claimed"),
+    Reservation: ("announcement", "job queue size claim rank start_by start end plan devices ledgers claimed"),
     FinishedJob: ("name uid queue user priority counts attempts submitted finished outcome reason", ""),
 }
+
+
+def random_history(seed):
+    return with_options(seed, OPTIONS if seed % 4 == 1 else ()) if seed % 2 else plain_history(seed)
 
 
 def fields_of(kind):
@@ -109,15 +119,21 @@ def everything_in(state):
         if isinstance(value, dict):
             items = +value if isinstance(value, Counter) else value
             return {repr(plain(key)): plain(item) for key, item in items.items()}
+        if isinstance(value, Average):  # It moves on to a new era only when it next changes.
+            return value.level, value.sums and value.sums_at(state.time, state.policy.usage_half_life)
+        if isinstance(value, Size):
+            return value.counts, value.ask.vector, value.shape.key
         if isinstance(value, list | tuple | deque):
             return [plain(item) for item in value]
-        return value if isinstance(value, set) else value.vector if isinstance(value, Ask) else described(value)
+        return value if isinstance(value, Set) else value.vector if isinstance(value, Ask) else described(value)
 
     def described(value):
         keys = [key for kind in type(value).__mro__[:-1] for key in fields_of(kind) if key != "changes"]
         values = {key: getattr(value, key, None) for key in keys}
         if isinstance(value, Queue):  # An empty ledger means the same as none.
             values["users"] = {user: each for user, each in value.users.items() if each.held or each.reserved}
+        if isinstance(value, Shape):  # Its variants are made as they are needed.
+            values |= {"base": value.base.key, "_variants": None, "_lanes": value._lanes is state.lanes}
         return {key: plain(item) for key, item in values.items()}
 
     while to_visit:
