@@ -192,6 +192,8 @@ class NodeSet(Event):
     """Its kind of hardware, which jobs can ask for and queues can count apart, as gpu@FLAVOR."""
     bad_devices: Devices | None = None
     """The indexes of GPUs that are not given out. Absent: as before."""
+    whole_gpus: bool | None = None
+    """If true, it takes no task that asks for a part of a GPU."""
     address: Name | None = None
     """Where other nodes reach it. Absent: at its name."""
     lease: PositiveDuration | None = None

@@ -133,6 +133,7 @@ class NodeSet(Event):
     output: str | None = None
     flavor: str | None = None
     bad_devices: list[int] | None = None  # None: as before
+    whole_gpus: bool | None = None
 
 
 @dataclass(slots=True, kw_only=True)

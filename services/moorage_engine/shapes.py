@@ -34,6 +34,7 @@ class Constraint(NamedTuple):
     flavors: tuple[str, ...] = ()  # the best first; none means any
     topology: Topology | None = None
     domain: Domain = ()
+    in_parts: bool = False  # whether it asks for a part of a GPU
 
     def allows(self, node: facts.NodeSet) -> bool:
         labels = node.labels
@@ -41,6 +42,7 @@ class Constraint(NamedTuple):
             all(labels.get(label) in values for label, values in self.selector)
             and all(taint in self.tolerations for taint in node.taints)
             and (not self.flavors or (node.flavor or NO_FLAVOR) in self.flavors)
+            and not (self.in_parts and node.whole_gpus)
             and (not self.topology or not self.topology.required or self.topology.label in labels)
             and all(labels.get(label) == value for label, value in self.domain)
         )
@@ -183,16 +185,18 @@ class Shapes:
 
 
 def constraint_of(
-    selector: Mapping[str, Sequence[str]], tolerations: Sequence[str], flavors: Sequence[str] | None
+    selector: Mapping[str, Sequence[str]], tolerations: Sequence[str], flavors: Sequence[str] | None, gpu: int
 ) -> Constraint:
     labels = sorted((label, tuple(sorted(set(values)))) for label, values in selector.items())
-    return Constraint(tuple(labels), tuple(sorted(set(tolerations))), None, tuple(flavors or ()))
+    return Constraint(
+        tuple(labels), tuple(sorted(set(tolerations))), None, tuple(flavors or ()), in_parts=bool(gpu % DEVICE)
+    )
 
 
 def _key_of(group: facts.Group, required_node: str | None, topology: Topology | None) -> GroupKey:
-    constraint = ANYWHERE
-    if group.selector or group.tolerations or group.flavors or required_node or topology:
-        constraint = constraint_of(group.selector, group.tolerations, group.flavors)
+    constraint, gpu = ANYWHERE, group.resources.get("gpu", 0)
+    if group.selector or group.tolerations or group.flavors or required_node or topology or gpu % DEVICE:
+        constraint = constraint_of(group.selector, group.tolerations, group.flavors, gpu)
         constraint = constraint._replace(required_node=required_node, topology=topology)
     return group.name, group.count, group.min_count or group.count, tuple(sorted(group.resources.items())), constraint
 

@@ -43,6 +43,10 @@ def _bad_devices(rng, event):
     return {"bad_devices": rng.sample(range(4), rng.choice([0, 1, 1, 2]))} if is_told else {}
 
 
+def _whole_gpus(rng, event):
+    return {"whole_gpus": True} if event["type"] == "node.set" and rng.random() < 0.25 else {}
+
+
 def _flavors(rng, event):
     if event["type"] == "node.set":
         usual = ["a", "b", "a", "b", None][int(event["node"][1:])]
@@ -86,4 +90,5 @@ OPTIONS = {
     "bad_devices": _bad_devices,
     "flavors": _flavors,
     "topology": _topology,
+    "whole_gpus": _whole_gpus,
 }

@@ -66,7 +66,7 @@ FIELDS = {
     Shapes: ("", "_lanes _by_key"),
     Shape: ("groups topology", "key counts min_counts jobs known least full asked base _variants _lanes"),
     Group: ("name count min_count resources constraint", "gpus ask counted flavor"),
-    Constraint: ("selector tolerations required_node flavors topology domain", ""),
+    Constraint: ("selector tolerations required_node flavors topology domain", "in_parts"),
     Job: (
         "name uid queue user shape runs priority held held_for_error time_limit grace retries elastic preemptible "
         "required_node submitted waiting_since phase cancelled displaced attempts failures back_offs attempt killed_at "
@@ -96,6 +96,18 @@ def fields_of(kind):
 _SAMPLES = {State: State(), Shapes: State().shapes}
 
 
+def _of_a_shape(value, state):
+    """Its variants are made as they are needed."""
+    is_one = isinstance(value, Shape)
+    return {"base": value.base.key, "_variants": None, "_lanes": value._lanes is state.lanes} if is_one else {}
+
+
+def _in_brief(value, state):
+    if isinstance(value, Average):  # It moves on to a new era only when it next changes.
+        return value.level, value.sums and value.sums_at(state.time, state.policy.usage_half_life)
+    return value.counts, value.ask.vector, value.shape.key
+
+
 def everything_in(state):
     """Each field of each object, as plain values. It knows no field, so one that `restore` gets wrong shows."""
     names = {id(state.cluster): "cluster"}
@@ -119,10 +131,8 @@ def everything_in(state):
         if isinstance(value, dict):
             items = +value if isinstance(value, Counter) else value
             return {repr(plain(key)): plain(item) for key, item in items.items()}
-        if isinstance(value, Average):  # It moves on to a new era only when it next changes.
-            return value.level, value.sums and value.sums_at(state.time, state.policy.usage_half_life)
-        if isinstance(value, Size):
-            return value.counts, value.ask.vector, value.shape.key
+        if isinstance(value, Average | Size):
+            return _in_brief(value, state)
         if isinstance(value, list | tuple | deque):
             return [plain(item) for item in value]
         return value if isinstance(value, Set) else value.vector if isinstance(value, Ask) else described(value)
@@ -132,8 +142,7 @@ def everything_in(state):
         values = {key: getattr(value, key, None) for key in keys}
         if isinstance(value, Queue):  # An empty ledger means the same as none.
             values["users"] = {user: each for user, each in value.users.items() if each.held or each.reserved}
-        if isinstance(value, Shape):  # Its variants are made as they are needed.
-            values |= {"base": value.base.key, "_variants": None, "_lanes": value._lanes is state.lanes}
+        values |= _of_a_shape(value, state)
         return {key: plain(item) for key, item in values.items()}
 
     while to_visit:

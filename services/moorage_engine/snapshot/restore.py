@@ -92,7 +92,8 @@ class Restorer:
     def _task_kind(self, item: items.TaskKind) -> None:
         workload = self._state.workload
         assert workload
-        kind = tuple(sorted(item.resources.items())), constraint_of(item.selector, item.tolerations, item.flavors)
+        constraint = constraint_of(item.selector, item.tolerations, item.flavors, item.resources["gpu"])
+        kind = tuple(sorted(item.resources.items())), constraint
         for counts, count in ((workload.counts, item.count), (workload.mix, item.in_mix)):
             if count:
                 counts[kind] = count

@@ -13,6 +13,7 @@ def may_use(books, job, group, name):
         and selected
         and set(node.taints) <= set(wanted.tolerations)
         and (not flavors or (node.flavor or "") in flavors)
+        and not (node.whole_gpus and wanted.resources.get("gpu", 0) % 1000)
         and (not label or label in node.labels)
         and all(node.labels.get(label) == value for label, value in job.domain)
     )
