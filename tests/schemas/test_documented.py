@@ -18,7 +18,7 @@ def test_every_limit_is_in_the_manual_with_its_value():
 def test_every_event_and_field_is_in_the_manual():
     words = set(re.findall(r"`([\w.]+)`", (DOCS / "contract.md").read_text()))
     for name, model in EVENTS.items():
-        assert {name, *model.model_fields, *model.UNSUPPORTED} <= words
+        assert {name, *model.model_fields} <= words
 
 
 def test_every_decision_has_a_row_in_the_manual_with_its_fields():

@@ -54,9 +54,26 @@ def test_real_events_and_decisions_fit_the_published_schemas():
 
 @pytest.mark.parametrize(
     "fields",
-    [{"prority": 1}, {"flavors": ["a100"]}, {"resources": {"cpu": -1}}, {"resources": {"gpu@a": 1}}, {"count": 0}],
+    [
+        *({"prority": 1}, {"resources": {"cpu": -1}}, {"resources": {"gpu@a": 1}}, {"count": 0}),
+        *({"flavors": ["a 100"]}, {"topology": {"requird": "rack"}}),
+    ],
 )
 def test_the_published_schema_refuses_what_the_scheduler_rejects(fields):
     submitted = validator("events/job.submitted")
     assert submitted.is_valid({"type": "job.submitted", "job": "a"})
     assert not submitted.is_valid({"type": "job.submitted", "job": "a"} | fields)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "job.submitted", "job": "a", "resources": {"gpu": 0.5}, "flavors": ["h100", "a100"]},
+        {"type": "job.submitted", "job": "a", "flavors": "a100", "topology": {"required": "rack"}},
+        {"type": "node.set", "node": "n", "resources": {"gpu": 8}, "flavor": 4090, "bad_devices": [3]},
+        {"type": "queue.set", "queue": "q", "quota": {"gpu@a100": 8}},
+        {"type": "policy.set", "topology_levels": ["zone", "rack"], "placement": "spread"},
+    ],
+)
+def test_the_published_schemas_take_events_about_hardware(event):
+    validator(f"events/{event['type']}").validate(event)

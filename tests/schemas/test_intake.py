@@ -125,29 +125,6 @@ QUEUE = {"type": "queue.set", "queue": "q"}
 POLICY = {"type": "policy.set"}
 
 
-@pytest.mark.parametrize(
-    "event",
-    [
-        submission(topology={"required": "rack"}),
-        submission(flavors=["a100"]),
-        submission(resources={"gpu": 0.25}),
-        submission(groups=[{"name": "g", "flavors": ["a100"]}]),
-        NODE | {"flavor": "a100"},
-        NODE | {"bad_devices": [0]},
-        *(QUEUE | {field: {"gpu@a100": 1}} for field in ("quota", "limit", "keep", "user_limit")),
-        POLICY | {"topology_levels": ["rack"]},
-        POLICY | {"placement": "spread"},
-    ],
-)
-def test_a_field_whose_behaviour_is_not_built_is_rejected(event):
-    assert take(event).reason == "unsupported"
-
-
-def test_a_value_that_asks_for_no_such_behaviour_is_taken():
-    assert take(submission(topology={}, flavors=[])) == take(submission())
-    assert take(POLICY | {"placement": "pack"}) == take(POLICY)
-
-
 def test_a_minimum_is_the_count_unless_it_is_given():
     assert take(submission(elastic=False, preemptible=True, count=2, min_count=2)) == take(submission(count=2))
     assert take(submission(count=2, min_count=1)).groups[0].min_count == 1
@@ -193,7 +170,7 @@ def test_a_bad_value_of_such_a_field_is_rejected(event, cause):
     assert (rejection.reason, cause in rejection.message) == ("invalid_value", True), rejection
 
 
-FIELDS = sorted({field for model in EVENTS.values() for field in (*model.model_fields, *model.UNSUPPORTED)} - {"type"})
+FIELDS = sorted({field for model in EVENTS.values() for field in model.model_fields} - {"type"})
 WORDS = st.sampled_from(["a", "n", "default", "cpu", "gpu", "failed", "1h", "", "name", "count"]) | st.text(max_size=3)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 3) | st.integers() | st.floats() | WORDS,
@@ -205,6 +182,9 @@ VALID = [
     QUEUE,
     POLICY,
     {"type": "job.submitted", "job": "a"},
+    NODE | {"resources": {"gpu": 2}, "labels": {"n": "a"}, "flavor": "a", "bad_devices": [1]},
+    QUEUE | {"queue": "default", "quota": {"gpu@a": 1}},
+    {"type": "job.submitted", "job": "n", "resources": {"gpu": 0.5}, "flavors": ["a"], "topology": {"required": "n"}},
     {"type": "job.updated", "job": "a", "priority": 1},
     {"type": "job.cancelled", "job": "a"},
     {"type": "node.removed", "node": "n"},
