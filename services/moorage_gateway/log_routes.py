@@ -117,6 +117,12 @@ async def queue_settings(_: AdminDep, queue: str, answers: AnswersDep) -> Respon
     return json_response(await QUESTIONS["queue-settings"](answers, queue=queue))
 
 
+@router.get("/node-settings", response_model=dict[str, Any])
+async def node_settings(_: AdminDep, node: str, answers: AnswersDep) -> Response:
+    """The fields of the `node.set` that would leave the node as it is, once all that is stored has been taken."""
+    return json_response(await QUESTIONS["node-settings"](answers, node=node))
+
+
 def _decoded(event: str) -> bytes:
     try:
         return b64decode(event, validate=True)

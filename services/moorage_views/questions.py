@@ -9,6 +9,7 @@ from moorage_views.demand import demand
 from moorage_views.dry_run import dry_run
 from moorage_views.explaining import explain
 from moorage_views.listings import Row, list_jobs, list_nodes, list_queues
+from moorage_views.node_settings import node_settings
 
 
 async def jobs(answers: Answers, at: str | None = None, all: bool = False) -> list[Row]:
@@ -34,4 +35,5 @@ QUESTIONS: dict[str, Callable[..., Awaitable[Any]]] = {
     "moment": lookups.moment,
     "starts": lookups.starts,
     "queue-settings": lookups.queue_settings,
+    "node-settings": node_settings,
 }

@@ -71,7 +71,8 @@ def test_a_job_asks_for_one_cpu_unless_told_otherwise(live):
     [
         (["--count", 2, "--min-count", 3], "above count"),
         (["--node", "a/b"], "required_node"),
-        (["--gpu", "0.5"], "not supported yet"),
+        (["--gpu", "1.5"], "whole number of devices, or a part of one"),
+        (["--flavor", "a100,a100"], "named twice"),
         (["--memory", "lots"], "not a quantity"),
     ],
 )

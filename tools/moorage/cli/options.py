@@ -1,5 +1,6 @@
 """The options that several commands take, and the parsers of their values."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -88,6 +89,27 @@ def parse_pairs(values: Iterable[str] | None, option: str) -> dict[str, str]:
     """The values of a repeatable option, each like `rack=7` or `rack=7,zone=a`."""
     pairs = (parse_pair(text, option) for value in values or () for text in value.split(",") if text.strip())
     return {name: value.strip() for name, value in pairs}
+
+
+def parse_list(values: Iterable[str] | None, option: str) -> list[str]:
+    """The values of a repeatable option, each like `a100` or `a100,h100`, in their order."""
+    words = [word.strip() for value in values or () for word in value.split(",")]
+    if "" in words:
+        raise Failure(f"{option}: a value is empty", Status.USAGE)
+    return words
+
+
+def parse_devices(values: Iterable[str] | None, option: str) -> list[int]:
+    """The indexes of GPUs, each value like `3` or `0,3`."""
+    words = parse_list(values, option)
+    if bad := [word for word in words if not re.fullmatch("[0-9]{1,9}", word)]:
+        raise Failure(f'{option}: "{bad[0]}" is not the index of a GPU, like 0 or 3', Status.USAGE)
+    return sorted(set(map(int, words)))
+
+
+def is_none(values: list[str]) -> bool:
+    """Whether a repeatable option was given only to clear its setting."""
+    return [value.strip().lower() for value in values] in ([""], ["none"])
 
 
 def parse_resources(values: Iterable[str] | None, option: str) -> dict[str, int | float]:

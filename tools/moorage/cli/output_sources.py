@@ -140,7 +140,7 @@ def _is_readable(path: Path) -> bool:
 
 
 async def _signatures(log: Log, nodes: set[str]) -> dict[str, str]:
-    """The `by` of each node's last `node.set`."""
+    """The `by` of each node's last `node.set` that names a folder. An operator's does not."""
     found: dict[str, str] = {}
     searched = 0
     async for start, end in windows_backwards(log, Topic.NODES):
@@ -150,7 +150,7 @@ async def _signatures(log: Log, nodes: set[str]) -> dict[str, str]:
                 if b'"node.set"' in record.value:
                     with suppress(orjson.JSONDecodeError):
                         match orjson.loads(record.value):
-                            case {"type": "node.set", "node": str(node), "by": str(by)} if node in nodes:
+                            case {"type": "node.set", "node": str(node), "by": str(by)} if node in nodes and ":/" in by:
                                 older[node] = by
         found = older | found
         if len(found) == len(nodes) or (searched := searched + end - start) > _SEARCHED_OFFSETS:

@@ -73,6 +73,7 @@ def set_queue(
     """Add a queue, or change the settings given and keep the others.
 
     Amounts change name by name: --quota gpu=none clears one, and --quota none all.
+    A name like gpu@a100 counts only what runs on nodes of that flavor.
     """
     amounts = {"quota": quota, "limit": limit, "keep": keep, "user_limit": user_limit}
     changes = {field: _parse_change(values, f"--{field.replace('_', '-')}") for field, values in amounts.items()}

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from moorage.cli.dry_run import try_submission
+from moorage.cli.errors import Failure, Status
 from moorage.cli.options import (
     DEFAULT_CLUSTER,
     DEFAULT_TIMEOUT,
@@ -14,6 +15,7 @@ from moorage.cli.options import (
     LogOption,
     StateDirOption,
     TimeoutOption,
+    parse_list,
     parse_pair,
     parse_pairs,
     parse_resources,
@@ -38,7 +40,10 @@ def submit(
     ] = False,
     cpu: Annotated[str | None, _option("AMOUNT", "For each task, like 4 or 500m. Default: 1.")] = None,
     memory: Annotated[str | None, _option("AMOUNT", "For each task, like 16Gi.")] = None,
-    gpu: Annotated[str | None, _option("N", "For each task.")] = None,
+    gpu: Annotated[str | None, _option("N", "For each task: whole GPUs, or a part of one like 0.5.")] = None,
+    flavor: Annotated[
+        list[str] | None, _option("NAME,...", "The flavors of node that it accepts, the best first. Default: any.")
+    ] = None,
     resources: Annotated[list[str] | None, _option("NAME=AMOUNT,...", "Any resources, for each task.")] = None,
     priority: Annotated[int | None, _option("N", "Higher goes first. Default: 0.")] = None,
     preemptible: Annotated[
@@ -48,6 +53,12 @@ def submit(
     grace: Annotated[str | None, _option("DURATION", "From SIGTERM to SIGKILL. Default: 30s.")] = None,
     retries: Annotated[int | None, _option("N", "How often to try again after a failure. Default: 0.")] = None,
     node: Annotated[str | None, _option("NAME", "The node that it requires. Its queue must allow this.")] = None,
+    required_topology: Annotated[
+        str | None, _option("LABEL", "All tasks run on nodes with one value of this label, like rack.")
+    ] = None,
+    preferred_topology: Annotated[
+        str | None, _option("LABEL", "The same, unless that costs size, waiting or an eviction.")
+    ] = None,
     selector: Annotated[list[str] | None, _option("KEY=VALUE", "A label that nodes must have.")] = None,
     toleration: Annotated[list[str] | None, _option("TAINT", "A taint that the job accepts.")] = None,
     label: Annotated[list[str] | None, _option("KEY=VALUE", "A label of the job.")] = None,
@@ -77,6 +88,8 @@ def submit(
     from moorage.client import AsyncClient, NoAnswer, Submission
     from moorage.client.requests import submission_event
 
+    if required_topology is not None and preferred_topology is not None:
+        raise Failure("give --required-topology or --preferred-topology, not both", Status.USAGE)
     named = {"cpu": cpu, "memory": memory, "gpu": gpu}
     amounts = {"cpu": 1} | parse_resources(resources, "--resources") | _given(named)
     selected: dict[str, list[str]] = {}
@@ -95,6 +108,8 @@ def submit(
         "grace": grace,
         "retries": retries,
         "required_node": node,
+        "flavors": parse_list(flavor, "--flavor") or None,
+        "topology": _given({"required": required_topology, "preferred": preferred_topology}) or None,
         "selector": selected or None,
         "tolerations": toleration or None,
         "labels": parse_pairs(label, "--label") or None,

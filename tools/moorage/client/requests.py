@@ -53,6 +53,8 @@ class JobOptions(TypedDict, total=False):
     retries: int
     selector: Mapping[str, str | Sequence[str]]
     tolerations: Sequence[str]
+    flavors: str | Sequence[str]
+    topology: Mapping[str, str]
     labels: Mapping[str, Any]
     env: Mapping[str, str]
     workdir: str | os.PathLike[str]
