@@ -44,6 +44,7 @@ class Executor:
     def __init__(self, log: Log, node: NodeSet, backend: Backend) -> None:
         self._log = log
         self._node = node
+        self._description = node.model_dump(exclude_unset=True)
         self._backend = backend
         self._outage = Outage()
         self._outbox = Outbox(log, self._outage)
@@ -149,6 +150,8 @@ class Executor:
     async def _obey(self, order: Order) -> None:
         match self._phase, order:
             case Phase.JOINING, Answer(refusal=None):
+                # From here on the scheduler keeps the marks, with those that an operator makes.
+                self._description.pop("bad_devices", None)
                 self._phase = Phase.SYNCING
             case Phase.JOINING, Answer(Reject() as refusal):
                 await self._give_up(refusal)
@@ -208,8 +211,7 @@ class Executor:
             self._join()
 
     def _announce(self) -> None:
-        description = self._node.model_dump(exclude_unset=True)
-        self._send_and_expect_answer({"type": "node.set"} | description, self._orders.new_join_id())
+        self._send_and_expect_answer({"type": "node.set"} | self._description, self._orders.new_join_id())
         self._phase = Phase.JOINING
 
     def _join(self) -> None:
@@ -241,8 +243,7 @@ class Executor:
             logger.info("stopping tasks; a second signal kills them at once", tasks=self._reconciler.alive)
             if self._phase is Phase.SERVING:
                 # Nothing may be admitted here during their grace. Unlike a cordon, a taint goes with the next start.
-                closed = self._node.model_dump(exclude_unset=True) | {"taints": [LEAVING_TAINT]}
-                self._outbox.send({"type": "node.set"} | closed)
+                self._outbox.send({"type": "node.set"} | self._description | {"taints": [LEAVING_TAINT]})
             await _until_first(self._reconciler.vacate(), hurry.wait())
             await self._reconciler.vacate(grace=0)
 

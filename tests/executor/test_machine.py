@@ -94,3 +94,30 @@ def test_a_machine_without_a_working_driver_has_no_gpus(tmp_path):
 @pytest.mark.parametrize("log", ["/somewhere/log.sqlite", "kafka://127.0.0.1:9092"])
 def test_a_cluster_on_one_machine_meets_on_loopback(log):
     assert machine.reachable_address(log) == "127.0.0.1"
+
+
+MODELS = (
+    "echo '0, GPU-8932f937-aa, NVIDIA A100-SXM4-80GB'; echo '1, GPU-77c0ffee-bb, NVIDIA A100-SXM4-80GB';"
+    "echo '2, GPU-0badf00d-cc, NVIDIA GeForce RTX 4090'; echo '3, GPU-12345678-dd, Tesla T4'"
+)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "flavor"), [(["0", "GPU-77c0"], "a100-sxm4-80gb"), (["2"], "rtx-4090"), (["3"], "t4"), ([], None)]
+)
+def test_a_flavor_is_named_after_the_model_of_the_nodes_own_gpus(tmp_path, gpus, flavor):
+    assert machine.find_flavor(gpus, with_nvidia_smi(tmp_path, MODELS)) == flavor
+
+
+@pytest.mark.parametrize(
+    ("script", "gpus", "cause"),
+    [
+        (MODELS, ["0", "3"], "several models .a100-sxm4-80gb, t4."),
+        (MODELS, ["MIG-c1f2"], "no model for the GPU MIG-c1f2"),
+        ("echo no driver; exit 9", ["0"], "no driver"),
+        (None, ["0"], "not in PATH"),
+    ],
+)
+def test_a_flavor_is_never_guessed(tmp_path, script, gpus, cause):
+    with pytest.raises(BadNode, match=f"{cause}.*give the flavor by name"):
+        machine.find_flavor(gpus, with_nvidia_smi(tmp_path, script) if script else {"PATH": str(tmp_path)})

@@ -56,6 +56,7 @@ def _task_variables(task: Assignment, gpus: Sequence[str]) -> dict[str, str]:
         "MOORAGE_TASK": task.id,
         "MOORAGE_NODE": task.node,
         "CUDA_VISIBLE_DEVICES": ",".join(gpus[device] for device in task.devices or ()),
+        "MOORAGE_GPU_SHARE": min(task.resources.get("gpu", 1), 1) if task.devices else 0,
         "MASTER_ADDR": task.leader,
         "MASTER_PORT": task.port,
         "RANK": rank,

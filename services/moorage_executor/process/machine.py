@@ -5,7 +5,7 @@ import re
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,6 +19,7 @@ from moorage_schemas.values import Number, written
 
 _NVIDIA_SMI_SECONDS = 30  # It initializes every idle GPU first.
 _GPU_NAME = re.compile(r"[0-9]+|(GPU|MIG)-\S+")
+_BRAND = re.compile(r"^((nvidia|tesla|geforce|quadro) )+")
 
 logger = structlog.get_logger("moorage.executor")
 
@@ -80,6 +81,31 @@ def find_gpus(declared: int | None, environment: Mapping[str, str] = os.environ)
     return names[:declared]
 
 
+def find_flavor(gpus: Sequence[str], environment: Mapping[str, str] = os.environ) -> str | None:
+    """The model of these GPUs, like a100-sxm4-80gb. None without any."""
+    if not gpus:
+        return None
+    advice = "give the flavor by name, like --flavor a100"
+    try:
+        rows = [line.split(",", 2) for line in _ask_nvidia_smi("index,uuid,name", environment.get("PATH"))]
+    except _NoAnswer as error:
+        raise BadNode(f"--flavor auto: nvidia-smi failed: {error}; {advice}") from None
+    listed = [[cell.strip() for cell in row] for row in rows if len(row) == 3]
+    flavors = set()
+    for gpu in gpus:
+        # CUDA takes the beginning of a UUID too.
+        models = [model for index, uuid, model in listed if gpu == index or uuid.startswith(gpu)]
+        if not models:
+            raise BadNode(f"--flavor auto: nvidia-smi names no model for the GPU {gpu}; {advice}")
+        flavors.add(re.sub(r"[^a-z0-9]+", "-", _BRAND.sub("", models[0].lower())).strip("-"))
+    if len(flavors) > 1:
+        raise BadNode(
+            f"--flavor auto: the GPUs are of several models ({', '.join(sorted(flavors))}); {advice}, "
+            "or run an executor for each model, with its own --node and CUDA_VISIBLE_DEVICES"
+        )
+    return flavors.pop()
+
+
 def _visible_gpus(visible: str) -> list[str]:
     names = []
     for name in map(str.strip, visible.split(",")):
@@ -91,19 +117,32 @@ def _visible_gpus(visible: str) -> list[str]:
 
 
 def _count_gpus(path: str | None) -> int:
-    if (program := shutil.which("nvidia-smi", path=path)) is None:
+    if shutil.which("nvidia-smi", path=path) is None:
         return 0
-    command = [program, "--query-gpu=index", "--format=csv,noheader"]
+    try:
+        return sum(line.strip().isdigit() for line in _ask_nvidia_smi("index", path))
+    except _NoAnswer as error:
+        message = "nvidia-smi failed, so the node offers no GPUs; --resources gpu=N declares them"
+        logger.warning(message, cause=str(error))
+        return 0
+
+
+class _NoAnswer(Exception):
+    pass
+
+
+def _ask_nvidia_smi(fields: str, path: str | None) -> list[str]:
+    """A line for each GPU."""
+    if (program := shutil.which("nvidia-smi", path=path)) is None:
+        raise _NoAnswer("it is not in PATH")
+    command = [program, f"--query-gpu={fields}", "--format=csv,noheader"]
     try:
         answer = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_NVIDIA_SMI_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
-        cause = str(error)
-    else:
-        if answer.returncode == 0:
-            return sum(line.strip().isdigit() for line in answer.stdout.splitlines())
-        cause = (answer.stdout + answer.stderr).strip()[:300]
-    logger.warning("nvidia-smi failed, so the node offers no GPUs; --resources gpu=N declares them", cause=cause)
-    return 0
+        raise _NoAnswer(str(error)) from None
+    if answer.returncode:
+        raise _NoAnswer((answer.stdout + answer.stderr).strip()[:300])
+    return answer.stdout.splitlines()
 
 
 def _control_groups(root: Path, controller: str) -> Iterator[Path]:

@@ -25,6 +25,8 @@ from moorage_schemas.fields import check_name
 from moorage_schemas.parsing import InvalidEvent, validate_event
 from moorage_schemas.values import Number
 
+_FLAVOR_OF_THE_GPUS = "auto"
+
 
 @dataclass(frozen=True)
 class NodeOptions:
@@ -39,6 +41,8 @@ class NodeOptions:
     allow_root: bool = False
     secrets_dir: Path | None = None
     serve_output: str | None = None  # [HOST:]PORT
+    flavor: str | None = None
+    bad_devices: Sequence[int] | None = None  # None: as the scheduler has them
 
 
 def process_executor(log: Log, options: NodeOptions) -> Executor:
@@ -58,6 +62,7 @@ def process_executor(log: Log, options: NodeOptions) -> Executor:
     declared = node.resources.get("gpu")
     gpus = machine.find_gpus(None if declared is None else int(declared))
     resources = {name: amount for name, amount in (node.resources | {"gpu": len(gpus)}).items() if amount}
+    node = _validated(node.model_dump(exclude_unset=True) | _hardware(options, gpus))
     credentials = credential_files(os.environ)
     provisions = Provisions(_environment(log, account), gpus, _secrets(options.secrets_dir, credentials))
     try:
@@ -72,6 +77,15 @@ def process_executor(log: Log, options: NodeOptions) -> Executor:
         server, url = listen(options.serve_output, node.node, str(node.address))
         node = node.model_copy(update={"output": url})
     return Executor(log, node, ProcessBackend(node.node, state_dir, provisions, account, server))
+
+
+def _hardware(options: NodeOptions, gpus: Sequence[str]) -> dict[str, object]:
+    bad = None if options.bad_devices is None else list(options.bad_devices)
+    if unknown := [device for device in bad or () if device >= len(gpus)]:
+        present = f"its GPUs are numbered 0 to {len(gpus) - 1}" if gpus else "it has none"
+        raise BadNode(f"--bad-devices: the node has no GPU {unknown[0]}; {present}")
+    flavor = machine.find_flavor(gpus) if options.flavor == _FLAVOR_OF_THE_GPUS else options.flavor
+    return {name: value for name, value in (("flavor", flavor), ("bad_devices", bad)) if value is not None}
 
 
 def _environment(log: Log, account: Account | None) -> dict[str, str]:

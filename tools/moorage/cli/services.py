@@ -23,6 +23,8 @@ from moorage.cli.options import (
     LogOption,
     StateDirOption,
     duration_option,
+    is_none,
+    parse_devices,
     parse_pairs,
     parse_resources,
 )
@@ -41,6 +43,18 @@ ResourcesOption = Annotated[
 LabelOption = Annotated[list[str] | None, typer.Option("--label", metavar="KEY=VALUE", help="For jobs' selectors.")]
 TaintOption = Annotated[
     list[str] | None, typer.Option("--taint", metavar="NAME", help="Only jobs that tolerate it run here.")
+]
+FlavorOption = Annotated[
+    str | None,
+    typer.Option("--flavor", metavar="NAME|auto", help="Its kind of hardware. auto names it after its model of GPU."),
+]
+BadDevicesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--bad-devices",
+        metavar="GPU,...|none",
+        help="The indexes of GPUs not to give out. It replaces the marks of `moorage node mark-bad`.",
+    ),
 ]
 AddressOption = Annotated[
     str | None,
@@ -81,6 +95,8 @@ def up(
     resources: ResourcesOption = None,
     label: LabelOption = None,
     taint: TaintOption = None,
+    flavor: FlavorOption = None,
+    bad_devices: BadDevicesOption = None,
     address: AddressOption = None,
     state_dir: StateDirOption = None,
     lease: LeaseOption = _DEFAULT_LEASE,
@@ -107,7 +123,19 @@ def up(
     from moorage.cli.serving import serve_all
 
     options = _node_options(
-        node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir, serve_output
+        node,
+        resources,
+        label,
+        taint,
+        flavor,
+        bad_devices,
+        address,
+        state_dir,
+        lease,
+        user,
+        allow_root,
+        secrets_dir,
+        serve_output,
     )
     served = None if no_gateway else gateway_options(port, host, tokens, require_token, allow_host, certificate, key)
     asyncio.run(serve_all(log, cluster, options, served, (metrics_host, metrics_port)))
@@ -162,6 +190,8 @@ def process(
     resources: ResourcesOption = None,
     label: LabelOption = None,
     taint: TaintOption = None,
+    flavor: FlavorOption = None,
+    bad_devices: BadDevicesOption = None,
     address: AddressOption = None,
     state_dir: StateDirOption = None,
     lease: LeaseOption = _DEFAULT_LEASE,
@@ -184,7 +214,19 @@ def process(
     from moorage.cli.serving import serve_executor
 
     options = _node_options(
-        node, resources, label, taint, address, state_dir, lease, user, allow_root, secrets_dir, serve_output
+        node,
+        resources,
+        label,
+        taint,
+        flavor,
+        bad_devices,
+        address,
+        state_dir,
+        lease,
+        user,
+        allow_root,
+        secrets_dir,
+        serve_output,
     )
     asyncio.run(serve_executor(log, cluster, options, (metrics_host, metrics_port)))
 
@@ -194,6 +236,8 @@ def _node_options(
     resources: list[str] | None,
     labels: list[str] | None,
     taints: list[str] | None,
+    flavor: str | None,
+    bad_devices: list[str] | None,
     address: str | None,
     state_dir: Path | None,
     lease: float,
@@ -209,6 +253,8 @@ def _node_options(
         resources=parse_resources(resources, "--resources"),
         labels=parse_pairs(labels, "--label"),
         taints=taints or (),
+        flavor=flavor,
+        bad_devices=_marks(bad_devices),
         address=address,
         state_dir=state_dir,
         lease=lease,
@@ -217,3 +263,9 @@ def _node_options(
         secrets_dir=secrets_dir,
         serve_output=serve_output,
     )
+
+
+def _marks(values: list[str] | None) -> list[int] | None:
+    if values is None:
+        return None
+    return [] if is_none(values) else parse_devices(values, "--bad-devices")
