@@ -4,6 +4,7 @@ import json
 import pytest
 
 from moorage_engine import facts
+from moorage_schemas import limits
 from moorage_simulator.cluster import Nodes
 from moorage_simulator.text import UnreadableInput
 from tests.simulator.loading import duration_of, jobs_in, load, of_kind, tasks_of
@@ -20,12 +21,29 @@ def pod(name, gpus=1, milli=1000, models="", created=10, deleted=100, scheduled=
     return f"{name},1500,512,{gpus},{milli},{models},LS,Running,{created},{deleted},{scheduled}"
 
 
-def test_a_node_has_its_model_as_a_label(tmp_path):
+def test_a_node_has_its_model_as_a_label_and_as_its_flavor(tmp_path):
     nodes = of_kind(load(tmp_path, NODES + "Total,12500,3072,2,\n", nodes=[]), facts.NodeSet)
     assert [(node.node, node.resources, node.labels) for node in nodes] == [
         ("plain", {"cpu": 8000, "memory": 2**30 * 1000}, {}),
         ("fast", {"cpu": 4500, "memory": 2**31 * 1000, "gpu": 2000}, {"model": "T4"}),
     ]
+    assert [node.flavor for node in nodes] == [None, "T4"]
+
+
+def test_no_node_is_lost_for_a_model_that_cannot_be_a_flavor(tmp_path):
+    *_, odd = of_kind(load(tmp_path, NODES + "odd,1000,1,1,Tesla V100 (32G)\n", nodes=[]), facts.NodeSet)
+    assert (odd.flavor, odd.labels) == ("Tesla-V100-32G", {"model": "Tesla V100 (32G)"})
+    many = load(tmp_path, NODES + "".join(f"n{n},1000,1,1,M{n}\n" for n in range(limits.FLAVORS)), nodes=[])
+    assert [node.flavor for node in of_kind(many, facts.NodeSet)] == [None] * (limits.FLAVORS + 2)
+    assert many.notes[0].endswith("its nodes get no flavor")
+
+
+def test_on_nodes_with_flavors_but_no_label_a_pods_models_are_its_flavors(tmp_path):
+    nodes = [Nodes(1, {"gpu": 1}, "t4"), Nodes(1, {"gpu": 1}, "p100")]
+    workload = load(tmp_path, pods(pod("a", models="T4|A10"), pod("b", models="G2")), nodes=nodes)
+    groups = [job.groups[0] for job in jobs_in(workload).values()]
+    assert [(group.flavors, group.selector) for group in groups] == [(["t4"], {}), (None, {})]
+    assert 'no node has the flavor "G2", so it is left out of the jobs of traces that ask for it: 1' in workload.notes
 
 
 def test_a_pod_arrives_when_it_was_created_and_runs_as_long_as_it_did(tmp_path):
@@ -37,10 +55,10 @@ def test_a_pod_arrives_when_it_was_created_and_runs_as_long_as_it_did(tmp_path):
     assert workload.skipped == {"never_ran": 1, "not_ended": 1, "no_run_time": 1}
 
 
-def test_a_part_of_a_gpu_is_rounded_up_and_the_user_is_told(tmp_path):
+def test_a_part_of_a_gpu_stays_a_part(tmp_path):
     workload = load(tmp_path, pods(pod("part", milli=250), pod("whole"), pod("none", gpus=0, milli=0)))
-    assert [tasks_of(job)[0][1].get("gpu") for job in jobs_in(workload).values()] == [1, 1, None]
-    assert workload.notes[0].endswith("a part of a GPU get a whole one: 1")
+    assert [tasks_of(job)[0][1].get("gpu") for job in jobs_in(workload).values()] == [0.25, 1, None]
+    assert workload.notes == []
 
 
 def test_what_no_node_describes_is_left_out_unless_it_is_all_that_a_pod_asks_for(tmp_path):

@@ -117,6 +117,30 @@ def test_a_run_is_cut_at_its_time_limit_if_it_has_one(tmp_path, change, limit, d
     assert (job.time_limit, duration_of(job)) == (limit, duration)
 
 
+TYPED = "cpu=2,gres/gpu:a100=2,gres/gpu=2,node=1"
+
+
+@pytest.mark.parametrize(
+    ("change", "flavors"),
+    [
+        ({"AllocTRES": TYPED}, ["A100"]),
+        ({"AllocTRES": TYPED, "ReqTRES": TYPED}, ["A100"]),
+        ({"AllocTRES": TYPED, "ReqTRES": "cpu=2,gres/gpu=2"}, None),
+        ({"AllocTRES": "cpu=2,gres/gpu:a100=1,gres/gpu:t4=1,node=1"}, None),
+        ({"AllocTRES": "cpu=2,gres/gpu:k80=2,node=1"}, None),
+    ],
+)
+def test_a_job_keeps_to_the_type_of_gpu_that_it_asked_for_if_nodes_have_that_flavor(tmp_path, change, flavors):
+    nodes = [Nodes(1, {"cpu": 8, "gpu": 2}, flavor) for flavor in ("A100", "t4")]
+    assert only_job(tmp_path, output(change), nodes=nodes).groups[0].flavors == flavors
+
+
+@pytest.mark.parametrize(("tres", "tasks"), [("gres/gpu:t4=8", (4, {"gpu": 2})), ("gres/gpu=16", (8, {"gpu": 2}))])
+def test_a_job_is_cut_into_tasks_that_one_flavor_can_hold(tmp_path, tres, tasks):
+    nodes = [Nodes(1, {"gpu": 8}, "a100"), Nodes(1, {"gpu": 8}, "h100"), Nodes(8, {"gpu": 2}, "t4")]
+    assert tasks_of(only_job(tmp_path, output({"AllocTRES": tres}), nodes=nodes)) == [tasks]
+
+
 def test_the_components_of_a_heterogeneous_job_are_the_groups_of_one(tmp_path):
     job = only_job(tmp_path, output({"JobID": "7+0"}, {"JobID": "7+1", "AllocTRES": "cpu=1,node=1"}))
     assert (job.job, tasks_of(job)) == ("7", [*TASKS, (1, {"cpu": 1})])

@@ -5,18 +5,19 @@ job seems to have had its present tasks since its admission.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.state import Job, Phase, State
 from moorage_journal.chain import NO_RULES
 from moorage_journal.history import Step
+from moorage_schemas.reasons import LEASE_EXPIRED
 from moorage_simulator.summary import EARLIER
 
 
 def opening_steps(state: State, start: int) -> Iterator[Step]:
-    described = [*(node.spec for node in state.nodes.values()), *(queue.spec for queue in state.queues.values())]
-    yield _step(start, *described)
+    yield _step(start, *_nodes(state), *(queue.spec for queue in state.queues.values()))
     for job in state.jobs.values():
         yield _step(job.submitted, _submission(job))
         if job.attempts:
@@ -25,6 +26,18 @@ def opening_steps(state: State, start: int) -> Iterator[Step]:
 
 def _step(time: int, *step: facts.Fact) -> Step:
     return Step(EARLIER, time, NO_RULES, list(step))
+
+
+def _nodes(state: State) -> Iterator[facts.Fact]:
+    """A node's last description need not name its bad devices, and one that has lapsed will return with its own."""
+    for node in state.nodes.values():
+        yield replace(node.spec, bad_devices=sorted(node.bad_devices))
+    for node in state.absent_nodes.values():
+        if node.bad_devices:
+            yield facts.NodeSet(
+                node=node.name, resources={}, labels={}, taints=[], bad_devices=sorted(node.bad_devices)
+            )
+            yield facts.NodeRemoved(node=node.name, reason=LEASE_EXPIRED)
 
 
 def _submission(job: Job) -> facts.JobSubmitted:
@@ -62,6 +75,7 @@ def _attempt(job: Job, start: int) -> Iterator[Step]:
         groups={group.name: facts.GroupSpec(group.resources, "{}") for group in job.shape.groups.values()},
         leader="",
         port=0,
+        flavors={group: flavor for group, flavor in job.shape.flavors.items() if flavor and attempt} or None,
         grace=job.grace,
     )
     running = [] if job.phase is Phase.STARTING else [facts.Running(reason="", job=name, uid=uid, attempt=number)]

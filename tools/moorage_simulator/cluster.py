@@ -14,14 +14,17 @@ class Nodes(NamedTuple):
 
     number: int
     resources: Mapping[str, Number]
+    flavor: str | None = None
+    labels: Mapping[str, str] | None = None
 
 
 def node_events(kinds: Collection[Nodes], taken: Collection[str]) -> Iterator[dict[str, Any]]:
     digits = len(str(sum(kind.number for kind in kinds)))
     names = (name for number in count(1) if (name := f"node-{number:0{digits}}") not in taken)
     for kind in kinds:
+        description = {"resources": kind.resources, "flavor": kind.flavor, "labels": kind.labels}
         for _ in range(kind.number):
-            yield {"type": "node.set", "node": next(names), "resources": kind.resources}
+            yield {"type": "node.set", "node": next(names), **description}
 
 
 def queue_events(names: Iterable[str], quotas: Mapping[str, int], borrowing: bool) -> Iterator[dict[str, Any]]:

@@ -9,6 +9,7 @@ from moorage_engine import facts
 from moorage_journal.history import Step
 from moorage_schemas.reasons import Reason
 from moorage_schemas.values import written
+from moorage_simulator.offers import Offers
 from moorage_simulator.task_book import TaskBook
 
 EARLIER = 0  # the number of a step that only tells how things stood when the period began
@@ -42,6 +43,7 @@ class _Tally:
     never_started: Counter[str] = field(default_factory=Counter)
     outcomes: Counter[str] = field(default_factory=Counter)
     used: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))  # amount times time
+    used_on: Counter[tuple[str, str]] = field(default_factory=Counter)  # the same, by flavor and resource
 
 
 @dataclass(slots=True)
@@ -58,6 +60,7 @@ class _Job:
 class _Task(NamedTuple):
     job: _Job
     resources: facts.Amounts
+    flavor: str
     since: int
 
 
@@ -70,8 +73,10 @@ class Summary:
         self._users: defaultdict[str, _Tally] = defaultdict(_Tally)
         self._jobs: dict[int, _Job] = {}
         self._tasks: TaskBook[_Task] = TaskBook()
-        self._nodes: dict[str, tuple[facts.Amounts, int]] = {}
+        self._offers = Offers()
+        self._nodes: dict[str, int] = {}  # since when each has made its offer
         self._offered: defaultdict[str, int] = defaultdict(int)
+        self._offered_on: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by flavor
         self._start = start  # or else the first submission
         self._time = 0
         self._rejected = 0
@@ -97,9 +102,11 @@ class Summary:
                         tally.preemptions += 1
                 case facts.NodeSet():
                     self._end_node(fact.node)
-                    self._nodes[fact.node] = (fact.resources, step.time)
+                    self._offers.see(fact)
+                    self._nodes[fact.node] = step.time
                 case facts.NodeRemoved():
                     self._end_node(fact.node)
+                    self._offers.see(fact)
                     self._end_tasks(self._tasks.on(fact.node))
                 case facts.Reject():
                     self._rejected += 1
@@ -158,7 +165,8 @@ class Summary:
         job.tasks += len(tasks)
         since = max(self._time, self._start or 0)
         for task in tasks:
-            self._tasks.add(task.id, task.node, _Task(job, groups[task.group].resources, since))
+            flavor = self._offers.of(task.node).flavor
+            self._tasks.add(task.id, task.node, _Task(job, groups[task.group].resources, flavor, since))
 
     def _finish(self, finish: facts.Finish) -> None:
         job = self._jobs.pop(finish.uid)
@@ -175,20 +183,24 @@ class Summary:
                 tally.slowdown += max(1, (job.wait + job.run) / max(job.run, _SHORTEST_RUN))
 
     def _end_tasks(self, task_ids: Iterable[int]) -> None:
-        for job, resources, since in self._tasks.take(task_ids):
+        for job, resources, flavor, since in self._tasks.take(task_ids):
             job.tasks -= 1
             if not job.tasks:
                 job.run += self._time - job.admitted
             for resource, amount in resources.items():
                 for tally in job.tallies:
                     tally.used[resource] += amount * (self._time - since)
+                    if flavor:
+                        tally.used_on[flavor, resource] += amount * (self._time - since)
 
     def _end_node(self, name: str) -> None:
-        resources, since = self._nodes.pop(name, ({}, 0))
+        (resources, flavor), since = self._offers.of(name), self._nodes.pop(name, 0)
         start = self._time if self._start is None else max(since, self._start)
         for resource, amount in resources.items():
             if amount:
                 self._offered[resource] += amount * (self._time - start)
+                if flavor:
+                    self._offered_on[flavor][resource] += amount * (self._time - start)
 
     def _figures(self, tally: _Tally) -> dict[str, Any]:
         waits, ran = sorted(tally.waits), tally.ran_to_the_end
@@ -210,14 +222,19 @@ class Summary:
             "mean_run": tally.run / 1000 / ran if ran else None,
             "mean_turnaround": tally.turnaround / 1000 / ran if ran else None,
             "mean_bounded_slowdown": tally.slowdown / ran if ran else None,
-            # A node that shrank under its tasks gave more than it offered.
-            "utilization": {
-                resource: min(tally.used[resource] / offered, 1.0) if offered else 0.0
-                for resource, offered in sorted(self._offered.items())
+            "utilization": {name: _part(tally.used[name], offered) for name, offered in sorted(self._offered.items())},
+            "utilization_by_flavor": {
+                flavor: {name: _part(tally.used_on[flavor, name], offered) for name, offered in sorted(offers.items())}
+                for flavor, offers in sorted(self._offered_on.items())
             },
             "preemptions": tally.preemptions,
             "resizes": tally.resizes,
         }
+
+
+def _part(used: int, offered: int) -> float:
+    """A node that shrank under its tasks gave more than it offered."""
+    return min(used / offered, 1.0) if offered else 0.0
 
 
 def _percentile(times: list[int], percent: int) -> float | None:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from moorage.cli.errors import Failure, Status
-from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JsonOption, LogOption, parse_resources
-from moorage.cli.output import note, print_json, print_table, progress
+from moorage.cli.options import DEFAULT_CLUSTER, ClusterOption, JsonOption, LogOption, parse_pairs, parse_resources
+from moorage.cli.output import note, print_json, print_table, printable, progress
 from moorage.cli.report import HtmlOption
 from moorage.cli.writing import refuse_to_overwrite, written_whole
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from moorage_simulator.workload import Options, Workload
 
 _PROBLEMS_SHOWN = 20
+_FLAVOR, _LABEL = "flavor:", "label:"
 _NODES = re.compile(r"\s*(?:([0-9]{1,12})\s*[xX*\N{MULTIPLICATION SIGN}]\s*)?([A-Za-z].*=.*)")
 
 
@@ -33,7 +34,8 @@ def simulate(
     nodes: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NxRESOURCES", help="Add equal nodes, like 64xcpu=96,gpu=8, or those of a file. Repeatable."
+            metavar="NxRESOURCES",
+            help="Add equal nodes, like 64xcpu=96,gpu=8 or 8xgpu=8,flavor:a100,label:rack=1, or a file's. Repeatable.",
         ),
     ] = None,
     no_borrowing: Annotated[
@@ -140,7 +142,17 @@ def parse_nodes(text: str, complaint: str = "not like {}") -> "Nodes":
     found = _NODES.fullmatch(text)
     if not found or not int(found[1] or 1):
         raise Failure(f'--nodes: "{text}" is {complaint.format("64xcpu=96,gpu=8")}', Status.USAGE)
-    return Nodes(int(found[1] or 1), parse_resources([found[2]], "--nodes"))
+    entries = [entry.strip() for entry in found[2].split(",")]
+    flavor, *more = [entry.removeprefix(_FLAVOR) for entry in entries if entry.startswith(_FLAVOR)] or [None]
+    if more:
+        raise Failure(f'--nodes: "{text}" names two flavors, and a node has one', Status.USAGE)
+    pairs = parse_pairs([entry for entry in entries if not entry.startswith(_FLAVOR)], "--nodes")
+    if "flavor" in pairs and not pairs["flavor"][:1].isdigit():
+        raise Failure(f"--nodes: write {_FLAVOR}{pairs['flavor']}, not flavor={pairs['flavor']}", Status.USAGE)
+    labels = {name.removeprefix(_LABEL): pairs.pop(name) for name in list(pairs) if name.startswith(_LABEL)}
+    if not pairs:
+        raise Failure(f'--nodes: "{text}" names no resource', Status.USAGE)
+    return Nodes(int(found[1] or 1), parse_resources(map("=".join, pairs.items()), "--nodes"), flavor, labels)
 
 
 def _time(text: str) -> int:
@@ -158,13 +170,16 @@ def _time(text: str) -> int:
 def _print_summary(figures: dict[str, Any]) -> None:
     from moorage_simulator.summary import PARKED
 
+    def shares(utilization: dict[str, float]) -> str:
+        return ",".join(f"{resource}={share:.1%}" for resource, share in utilization.items())
+
     def row(name: str, part: dict[str, Any]) -> list[object]:
         means = (part["mean_wait"], part["mean_bounded_slowdown"])
         return [
             name,
             *(part[key] for key in ("jobs", "admitted", "finished")),
             *(None if mean is None else f"{mean:.2f}" for mean in means),
-            ",".join(f"{resource}={share:.1%}" for resource, share in part["utilization"].items()),
+            shares(part["utilization"]),
             *(part[key] for key in ("preemptions", "resizes")),
         ]
 
@@ -183,6 +198,8 @@ def _print_summary(figures: dict[str, Any]) -> None:
         ],
         rows if len(rows) == 1 else [*rows, row("(all)", figures)],
     )
+    for flavor, utilization in figures["utilization_by_flavor"].items():
+        print(printable(f"Utilization of {flavor}: {shares(utilization)}"))
     unstarted = figures["never_started"].items()
     for title, counts in (
         ("Jobs that could never start:", [(reason, jobs) for reason, jobs in unstarted if reason in PARKED]),

@@ -29,7 +29,10 @@ def what_if(
         bool, typer.Option("--merge", help="A queue.set or node.set keeps the recorded fields that it does not name.")
     ] = False,
     nodes: Annotated[
-        list[str] | None, typer.Option(metavar="NxRESOURCES", help="Add equal nodes, like 8xcpu=96,gpu=8. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            metavar="NxRESOURCES", help="Add equal nodes, like 8xcpu=96,gpu=8,flavor:a100,label:rack=9. Repeatable."
+        ),
     ] = None,
     checkpoints: Annotated[
         bool, typer.Option("--checkpoints", help="Assume that every job keeps its progress when it is stopped.")

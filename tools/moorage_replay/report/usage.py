@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from moorage_engine import facts
 from moorage_journal.history import Step
 from moorage_replay.declared import declared_in
+from moorage_replay.report.borrowing import Account, Quota, quota_in
 from moorage_replay.report.meter import Meter
+from moorage_simulator.offers import Offers
 from moorage_simulator.summary import NO_USER
 from moorage_simulator.task_book import TaskBook
 
@@ -32,24 +34,6 @@ class Totals:
         } | {"waiting_hours": round(self.waiting / _HOUR, 9)}
 
 
-class _Account:
-    """One queue's use of one resource. Its tasks share what is above the quota, in proportion to their size."""
-
-    __slots__ = ("meter", "quota", "time_borrowed")
-
-    def __init__(self, quota: int | None) -> None:
-        self.meter = Meter()
-        self.quota = quota  # None: no queue has one, so there is nothing to borrow
-        self.time_borrowed = 0.0  # by a task that had run from the start
-
-    def add(self, now: int, amount: int) -> float:
-        level = self.meter.level
-        if self.quota is not None and level > self.quota:
-            self.time_borrowed += (now - self.meter.since) * (level - self.quota) / level
-        self.meter.add(now, amount)
-        return self.time_borrowed
-
-
 @dataclass(slots=True)
 class _Job:
     queue: str
@@ -64,8 +48,9 @@ class _Job:
 class _Task(NamedTuple):
     job: _Job
     group: str
+    flavor: str
     since: int
-    holds: list[tuple[str, int, _Account, float]]  # the resource, its amount, and the account with its reading then
+    holds: list[tuple[str, int, Account, float]]  # the resource, its amount, and the account with its reading then
 
 
 class Usage:
@@ -81,10 +66,10 @@ class Usage:
         self._time = self._now = 0  # of the step; and that since the start
         self._jobs: dict[int, _Job] = {}
         self._tasks: TaskBook[_Task] = TaskBook()
-        self._nodes: dict[str, facts.Amounts] = {}
+        self._offers = Offers()
         self._quotas: dict[str, facts.Amounts] = {}
         self._in_quotas: Counter[str] = Counter()
-        self._accounts: defaultdict[str, dict[str, _Account]] = defaultdict(dict)  # by resource, then queue
+        self._accounts: defaultdict[str, dict[str, Account]] = defaultdict(dict)  # by resource, then queue
 
     def see(self, step: Step) -> None:
         self._move_to(step.time)
@@ -108,9 +93,9 @@ class Usage:
                 case facts.Stop():
                     self._set_waiting(self._jobs[fact.uid], fact.requeue)
                 case facts.NodeSet():
-                    self._offer(fact.node, fact.resources)
+                    self._offer(fact)
                 case facts.NodeRemoved():
-                    self._offer(fact.node, {})
+                    self._offer(fact)
                     self._end_tasks(self._tasks.on(fact.node))
                 case facts.QueueSet():
                     self._set_quota(fact.queue, fact.quota)
@@ -149,22 +134,23 @@ class Usage:
 
     def _start_tasks(self, job: _Job, tasks: list[facts.TaskStart], groups: Mapping[str, facts.GroupSpec]) -> None:
         for task in tasks:
-            holds = []
+            holds, flavor = [], self._offers.of(task.node).flavor
             for resource, amount in groups[task.group].resources.items():
                 accounts = self._accounts[resource]
                 if job.queue not in accounts:
-                    accounts[job.queue] = _Account(self._quota_of(job.queue, resource))
-                holds.append((resource, amount, accounts[job.queue], accounts[job.queue].add(self._now, amount)))
-            self._tasks.add(task.id, task.node, _Task(job, task.group, self._now, holds))
+                    accounts[job.queue] = Account(self._quota_of(job.queue, resource))
+                account = accounts[job.queue]
+                holds.append((resource, amount, account, account.add(self._now, flavor, amount)))
+            self._tasks.add(task.id, task.node, _Task(job, task.group, flavor, self._now, holds))
             job.tasks[task.group] += 1
             job.work[task.group] -= self._time
 
     def _end_tasks(self, task_ids: Iterable[int]) -> None:
-        for job, group, since, holds in self._tasks.take(task_ids):
+        for job, group, flavor, since, holds in self._tasks.take(task_ids):
             job.tasks[group] -= 1
             job.work[group] += self._time
             for resource, amount, account, reading in holds:
-                borrowed = amount * (account.add(self._now, -amount) - reading)
+                borrowed = amount * (account.add(self._now, flavor, -amount) - reading)
                 for totals in job.totals:
                     totals.used[resource] += amount * (self._now - since)
                     totals.borrowed[resource] += borrowed
@@ -178,21 +164,26 @@ class Usage:
                     for totals in job.totals:
                         totals.lost[resource] += amount * work
 
-    def _offer(self, node: str, resources: facts.Amounts) -> None:
-        for sign, amounts in ((-1, self._nodes.get(node, {})), (1, resources)):
-            for resource, amount in amounts.items():
+    def _offer(self, fact: facts.NodeSet | facts.NodeRemoved) -> None:
+        before = self._offers.of(fact.node)
+        self._offers.see(fact)
+        for sign, offer in ((-1, before), (1, self._offers.of(fact.node))):
+            for resource, amount in offer.resources.items():
                 self.offered[resource].add(self._now, sign * amount)
-        self._nodes[node] = resources
 
     def _set_quota(self, queue: str, quota: facts.Amounts) -> None:
-        before, self._quotas[queue] = self._quotas.get(queue, {}), quota
-        for resource in before.keys() | quota.keys():
+        before, after = _resources_in(self._quotas.get(queue, {})), _resources_in(quota)
+        self._quotas[queue] = quota
+        for resource in before | after:
             was_named = bool(self._in_quotas[resource])
-            self._in_quotas[resource] += (resource in quota) - (resource in before)
+            self._in_quotas[resource] += (resource in after) - (resource in before)
             accounts = self._accounts[resource]
             for name in accounts.keys() & {queue} if was_named == bool(self._in_quotas[resource]) else accounts:
-                accounts[name].add(self._now, 0)
-                accounts[name].quota = self._quota_of(name, resource)
+                accounts[name].set_quota(self._now, self._quota_of(name, resource))
 
-    def _quota_of(self, queue: str, resource: str) -> int | None:
-        return self._quotas.get(queue, {}).get(resource, 0) if self._in_quotas[resource] else None
+    def _quota_of(self, queue: str, resource: str) -> Quota | None:
+        return quota_in(self._quotas.get(queue, {}), resource) if self._in_quotas[resource] else None
+
+
+def _resources_in(quota: facts.Amounts) -> set[str]:
+    return {name.partition("@")[0] for name in quota}

@@ -15,6 +15,7 @@ class Assumption(Enum):
     TIMED_OUT = "jobs that timed out: each runs until its time limit in the changed run, or for ever"
     FAILED = "failed jobs: they fail again, after the same work"
     LINEAR_SPEED = "jobs that can run at several sizes: their speed is proportional to their tasks"
+    OTHER_FLAVOR = "jobs that run on a flavor on which they were not recorded: they run as fast there"
     PROGRESS_LOST = "jobs that start again, as after an eviction: they begin afresh (see --checkpoints)"
     CHECKPOINT = "jobs that start again from a checkpoint: they keep all their progress"
     PROGRESS_INFERRED = "jobs that ended sooner after a restart than they had run before it: they keep their progress"

@@ -134,6 +134,7 @@ class ObservedExecutor:
             groups = [_Group(group, self._guesser.script(record, group)) for group in record.submission.groups]
             self._jobs[admit.uid] = _Job(record, {group.submitted.name: group for group in groups})
         job = self._jobs[admit.uid]
+        self._guesser.note_flavors(record, admit.flavors or {})
         if job.attempts < len(record.starts):
             delay = record.starts[job.attempts]
         else:  # A start that is too slow for a changed `start_timeout` must not be tried for ever.

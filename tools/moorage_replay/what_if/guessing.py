@@ -1,6 +1,7 @@
 """Filling in what a journal does not show of a job, and counting each time that this is done."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from statistics import median_low
 
 from moorage_engine import facts
@@ -53,6 +54,10 @@ class Guesser:
         said_so = self._checkpoints or self._declared(group).checkpoint
         kept = Assumption.CHECKPOINT if said_so else Assumption.PROGRESS_INFERRED
         self._assumptions.note(kept if script.keeps_progress else Assumption.PROGRESS_LOST, job.submission.uid)
+
+    def note_flavors(self, job: RecordedJob, flavors: Mapping[str, str]) -> None:
+        if any(group.flavors and flavors.get(name) not in group.flavors for name, group in job.groups.items()):
+            self._assumptions.note(Assumption.OTHER_FLAVOR, job.submission.uid)
 
     def stop_times(self, job: RecordedJob, group: facts.Group, nth: int) -> list[int]:
         """How long each task takes, the `nth` time that some are told to stop. The last goes for all further tasks."""

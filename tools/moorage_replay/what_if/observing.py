@@ -133,8 +133,9 @@ class Observer:
             case facts.Admit():
                 job.admitted = self._now
                 record.starts.append(0)
-                for group in job.groups.values():
+                for name, group in job.groups.items():
                     group.record.stints.append(Stint())
+                    group.record.flavors += ((decision.flavors or {}).get(name),)
                 self._start(job, decision.start)
             case facts.Running() if job.admitted is not None:
                 record.starts[-1] = self._now - job.admitted

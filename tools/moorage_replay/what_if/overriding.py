@@ -31,6 +31,10 @@ def bare(event: E) -> E:
     return replace(event, **{field.name: None for field in fields(event) if field.name in _NO_SETTINGS})
 
 
+def _marks_devices(event: facts.Event) -> bool:
+    return isinstance(event, facts.NodeSet) and event.bad_devices is not None
+
+
 class Overrides:
     """Its iterators look at the state as they go, so each event must be applied before the next is asked for."""
 
@@ -76,7 +80,8 @@ class Overrides:
             self._assumptions.count(Assumption.EVENTS_OVERRIDDEN)
             if isinstance(recorded, _SETS) and isinstance(change.event, _SETS):
                 event = self._laid_over(change, recorded)
-                if self._merge or (subject in self._pending and not refusal(self._state, event)):
+                is_news = subject in self._pending or _marks_devices(recorded)
+                if self._merge or (is_news and not refusal(self._state, event)):
                     self._pending.pop(subject, None)
                     yield from self._with_its_cordon(event)
 
@@ -153,6 +158,10 @@ class Overrides:
 
     def _laid_over(self, change: Change, recorded: facts.Event) -> facts.Event:
         event, recorded = bare(change.event), bare(recorded)
+        if isinstance(event, facts.NodeSet) and isinstance(recorded, facts.NodeSet) and event.bad_devices is None:
+            # Unlike the other fields, they outlive a description that does not name them.
+            is_reset = self._merge and "bad_devices" in change.named
+            event = replace(event, bad_devices=[] if is_reset else recorded.bad_devices)
         names = [field.name for field in fields(event) if field.name not in change.named]
         unnamed = {name: getattr(recorded, name) for name in names if getattr(recorded, name) != getattr(event, name)}
         if unnamed and not self._merge:

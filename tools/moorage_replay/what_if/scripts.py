@@ -46,6 +46,7 @@ class Script(NamedTuple):
 class RecordedGroup:
     stints: list[Stint] = field(default_factory=list)
     stops: list[list[int]] = field(default_factory=list)  # for each order to stop, how long each task took
+    flavors: tuple[str | None, ...] = ()  # of its attempts
 
     @property
     def was_seen_to_end(self) -> bool:

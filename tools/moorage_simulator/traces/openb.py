@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from moorage_schemas import limits
 from moorage_schemas.values import Number
 from moorage_simulator.text import Line, UnreadableInput
-from moorage_simulator.traces import Part, Trace, TraceJob, cells, table
+from moorage_simulator.traces import Part, Trace, TraceJob, cells, flavor_of, table
 
 MODEL = "model"  # the label of a node's kind of GPU
 
@@ -48,6 +49,12 @@ def _nodes(file: str, lines: Sequence[Line], header: table.Header) -> Trace:
     table.read_all(file, lines, header, take)
     if not trace.events:
         raise UnreadableInput(file, None, "it holds no nodes")
+    flavors = [flavor_of(event["labels"].get(MODEL, "")) or None for _, event in trace.events]
+    if len(set(flavors) - {None}) > limits.FLAVORS:
+        trace.notes.append(f"{file}: it has more than {limits.FLAVORS} models, so its nodes get no flavor")
+    else:
+        for (_, event), flavor in zip(trace.events, flavors, strict=True):
+            event["flavor"] = flavor
     return trace
 
 
@@ -65,7 +72,8 @@ def _pods(file: str, lines: Sequence[Line], header: table.Header) -> Trace:
             resources["gpu"] = part / 1000
         models = sorted({model.strip() for model in row.get("gpuspec", "").split("|") if not cells.is_absent(model)})
         selector = {MODEL: models} if models and "gpu" in resources else None
-        return TraceJob(line, row["name"], times[0], [Part(resources, times[1], 1)], selector=selector)
+        pod = Part(resources, times[1], 1, tuple(models) if selector else ())
+        return TraceJob(line, row["name"], times[0], [pod], selector=selector)
 
     trace = table.read_jobs(file, table.body(lines, header), job_of)
     if "creationtime" not in header.keys:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from moorage_schemas.values import Number, shown
 from moorage_simulator.text import Line
 from moorage_simulator.traces import Part, Trace, TraceJob, cells, sacct_layout, table
-from moorage_simulator.traces.sacct_fields import JOB_ID, first_of, size_of, span
+from moorage_simulator.traces.sacct_fields import JOB_ID, first_of, gpu_types, size_of, span
 
 recognises = sacct_layout.recognises
 
@@ -60,7 +60,7 @@ def _job(line: int, row: table.Row, calendar: cells.Calendar) -> TraceJob | str:
     if not resources:
         return "no_width"
     # Slurm ends a job a little after its limit.
-    part = Part(resources, min(duration, limit or duration), nodes)
+    part = Part(resources, min(duration, limit or duration), nodes, gpu_types(row))
     identity = (row.get("cluster"), name, submitted, started)
     account, user = row.get("account"), first_of(row, "user", "uid")
     return TraceJob(line, name, submitted, [part], account, user, limit or None, identity=identity)

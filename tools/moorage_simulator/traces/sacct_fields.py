@@ -48,6 +48,14 @@ def size_of(row: Row) -> tuple[dict[str, Number], int | None]:
     return {name: amount for name, amount in resources.items() if amount}, nodes or None
 
 
+def gpu_types(row: Row) -> tuple[str, ...]:
+    """The type that it asked for or, if the file does not say what it asked for, got. None if it mixed several."""
+    field = "ReqTRES" if row.get("reqtres") else "AllocTRES"
+    tres = _tres(row.get(field.lower(), ""), field)
+    types = tuple(name.removeprefix("gres/gpu:") for name in tres if name.startswith("gres/gpu:") and tres[name])
+    return types if len(types) == 1 else ()
+
+
 def _size(text: str, field: str, unit: int = 1) -> int:
     """Slurm shortens counts too: 2048 nodes are 2K."""
     if not (found := _SIZE.fullmatch(text)):
