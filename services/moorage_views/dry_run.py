@@ -8,15 +8,18 @@ import orjson
 
 from moorage_engine import facts
 from moorage_engine.decide import Engine
-from moorage_engine.state import Attempt, Job
+from moorage_engine.index.levels import levels_for
+from moorage_engine.state import Attempt, Job, State
 from moorage_scheduler.intake import intake
 from moorage_schemas.values import written
 from moorage_views.answers import Answers
 from moorage_views.copies import on_a_copy
 from moorage_views.errors import BadQuestion
 from moorage_views.explaining import standing_of
+from moorage_views.explaining.hardware import devices_of, of_a_place
 from moorage_views.explaining.obstacles import because
 from moorage_views.explaining.phrases import Row, count, moment, some
+from moorage_views.explaining.whereabouts import of_its_place, of_its_preference
 from moorage_views.rehearsal import rehearse, settled
 from moorage_views.view import View
 
@@ -43,7 +46,7 @@ def dry_run_in(view: View, record: bytes) -> Row:
     if isinstance(decided[0], facts.Reject):
         return _rejected(view, decided[0])
     job = view.state.jobs[event.job]
-    fate = _start(job, job.attempt, decided) if job.attempt else _wait(engine, job)
+    fate = _start(view.state, job, job.attempt, decided) if job.attempt else _wait(engine, job)
     evicted = [_victim(view, fact) for fact in decided if isinstance(fact, facts.Preempt)]
     shrunk = [_victim(view, fact) for fact in decided if isinstance(fact, facts.Resize) and fact.stop]
     fate["summary"].append(_of_victims(evicted, shrunk))
@@ -60,8 +63,12 @@ def _answer(view: View, job: str | None, **more: Any) -> Row:
         "message": None,
         "counts": None,
         "nodes": {},
+        "flavors": {},
+        "domain": None,
+        "devices": {},
         "start_by": None,
         "blocked_by": [],
+        "other_flavors": [],
         "evicted": [],
         "shrunk": [],
         "summary": [],
@@ -74,22 +81,36 @@ def _rejected(view: View, rejection: facts.Reject) -> Row:
     return _answer(view, rejection.job, outcome="rejected", reason=reason, message=message, summary=summary)
 
 
-def _start(job: Job, attempt: Attempt, decided: list[facts.Fact]) -> Row:
+def _start(state: State, job: Job, attempt: Attempt, decided: list[facts.Fact]) -> Row:
     admit = next(fact for fact in decided if isinstance(fact, facts.Admit) and fact.uid == job.uid)
     nodes = dict(Counter(task.node.name for task in attempt.tasks.values() if not task.leaving))
-    summary = [f"It would start now, with {_tasks(job, nodes)}."]
-    return {"outcome": "starts", "reason": admit.reason, "counts": attempt.counts, "nodes": nodes, "summary": summary}
+    start = f"It would start now, with {_tasks(job, nodes)}{of_its_place(job, attempt)}."
+    return {
+        "outcome": "starts",
+        "reason": admit.reason,
+        "counts": attempt.counts,
+        "nodes": nodes,
+        "flavors": job.shape.flavors,
+        "domain": admit.domain,
+        "devices": devices_of((task.node.name, task.devices) for task in attempt.tasks.values() if not task.leaving),
+        "summary": [start, *of_its_preference(state, job, attempt)],
+    }
 
 
 def _wait(engine: Engine, job: Job) -> Row:
     standing, place = standing_of(engine.index, job), engine.index.places.get(job)
-    fate = {key: standing[key] for key in ("reason", "start_by", "blocked_by")}
+    fate = {key: standing[key] for key in ("reason", "start_by", "blocked_by", "flavors", "other_flavors")}
     if reservation := job.reservation:
         fate["counts"] = reservation.size.counts
         fate["nodes"] = {node.name: sum(counts.values()) for node, counts in reservation.plan.items()}
+        fate["devices"] = devices_of((node.name, devices) for (_, node), devices in reservation.devices.items())
+        if reservation.plan and (topology := job.shape.topology) and topology.required:
+            levels = levels_for(topology, engine.state.policy.topology_levels)
+            fate["domain"] = dict(levels.domain_of(next(iter(reservation.plan))))
     if job.claimed:
         start_by = moment(fate["start_by"], written(engine.state.time))
-        summary = [f"It would make room for {_tasks(job, fate['nodes'])}, and start by {start_by}."]
+        where = of_a_place(fate["flavors"], fate.get("domain"), {})
+        summary = [f"It would make room for {_tasks(job, fate['nodes'])}{where}, and start by {start_by}."]
         return fate | {"outcome": "makes_room", "summary": summary}
     outcome, would = ("parked", "be parked") if place and place.line.parked else ("waits", "wait")
     summary = [f"It would {would}, because {because(standing)}.", *standing["summary"][1:]]

@@ -1,6 +1,8 @@
 """Whether explanations are true: what each names is removed in a copy of the cluster, and it must then be another.
 
 python -m tests.explain.truth FIRST_SEED LAST_SEED    # prints each seed that fails, and what was checked
+
+The histories draw the options of `tests/engine/options.py`. A job is checked on each of its flavors.
 """
 
 import json
@@ -16,7 +18,7 @@ from moorage_engine.waiting import why_it_waits
 from moorage_scheduler.intake import intake
 from moorage_schemas.values import held
 from moorage_views.explaining import standing_of
-from tests.engine.histories import history
+from tests.engine.options import with_options
 from tests.explain import removing
 from tests.explain.removing import A_LITTLE, of_kind
 from tests.simulating import simulate
@@ -24,6 +26,7 @@ from tests.simulating import simulate
 ALL = 1000  # so that no list is cut
 CLEAR = "undecided"
 MISSING = "pause", "queue", "node", "resource"
+OF_DEVICES = {"no_device", "bad_devices"}
 
 
 class Untrue(AssertionError):
@@ -41,16 +44,32 @@ def check_history(events, explain=standing_of):
             return  # The step is to be continued, or has changed nothing.
         for job in engine.state.jobs.values():
             if job.phase is Phase.WAITING or (job.elastic and job.runs_on and job.attempt.live != job.shape.counts):
-                explanation = explain(engine.index, job, ALL)
-                # Each job with each of its reasons, and each mix of obstacles.
-                mix = frozenset((one["kind"], one.get("protection")) for one in explanation["blocked_by"])
-                keys = {(verdict_of(explanation), it) for it in (job.uid, (mix, explanation["eviction"]))}
-                if not keys <= seen and (job.phase is Phase.WAITING or explanation["growth_reason"]):
-                    seen.update(keys)
-                    Case(engine, job, explanation, tally).check()
+                for explanation in on_each_flavor(explain(engine.index, job, ALL)):
+                    # Each job with each of its reasons, and each mix of obstacles.
+                    mix = frozenset((one["kind"], one.get("protection")) for one in explanation["blocked_by"])
+                    causes = frozenset(it["cause"] for one in of_kind(explanation, "nodes") for it in one["causes"])
+                    news = job.uid, (mix, explanation["eviction"]), causes & OF_DEVICES
+                    keys = {(verdict_of(explanation), it) for it in news}
+                    if not keys <= seen and (job.phase is Phase.WAITING or explanation["growth_reason"]):
+                        seen.update(keys)
+                        Case(engine, job, explanation, tally).check()
 
     simulate(events, after_step=after_step)
     return tally
+
+
+def on_each_flavor(explanation):
+    """What is said of the job as a whole stays with the first."""
+    of_the_job = {"place": None, "fits_until": None, "is_other": True}
+    return [explanation, *(explanation | other | of_the_job for other in explanation["other_flavors"])]
+
+
+def on_flavors(explanation, flavors):
+    return next((one for one in on_each_flavor(explanation) if one["flavors"] == flavors), explanation)
+
+
+def is_clear(explanation):
+    return CLEAR in map(verdict_of, on_each_flavor(explanation))
 
 
 def verdict_of(explanation):
@@ -85,7 +104,9 @@ class Case:
     def check(self):
         self.require(self.explanation["blocked_by"] and self.verdict != CLEAR, "it has no reason")
         self.tally["growth" if self.grows else "wait", self.reason] += 1
+        self.tally["on", "other flavors"] += "is_other" in self.explanation
         self.check_obstacles()
+        self.check_time_limit()
         self.check_nodes()
         self.check_protections()
         self.check_turn()
@@ -101,18 +122,23 @@ class Case:
         return engine
 
     def explained_after(self, events, time=None):
-        engine = self.after(events, time)
-        return standing_of(engine.index, engine.state.jobs[self.job.name], ALL)
+        return self.explained_in(self.after(events, time))
+
+    def explained_in(self, engine):
+        return on_flavors(standing_of(engine.index, engine.state.jobs[self.job.name], ALL), self.explanation["flavors"])
 
     def goes_with(self, what, events, time=None):
         """It must get another reason. If nothing at all is then said to be in its way, the scheduler must start it."""
         self.tally["removed", what] += 1
         engine = self.after(events, time)
-        job = engine.state.jobs[self.job.name]
-        then = standing_of(engine.index, job, ALL)
+        then = self.explained_in(engine)
         if verdict_of(then) != CLEAR and self.reason != "making_room":
             self.require(verdict_of(then) != self.verdict, f"it stays so without {what}", events, then["summary"])
-            return
+        else:
+            self.starts_in(engine, what, events, then)
+
+    def starts_in(self, engine, what, events, then):
+        job = engine.state.jobs[self.job.name]
         rivals = [other for other in engine.state.jobs.values() if other.phase is Phase.WAITING and other is not job]
         take(engine, removing.end(engine.state, [other.name for other in rivals]))
         decided = engine.conclude()
@@ -152,17 +178,30 @@ class Case:
             self.goes_with("the limits", removing.limits(state, explanation))
             if not of_kind(explanation, "keep") and first["setting"] != "cluster" and first["limit"]:
                 self.stays_with("the limits", removing.limits(state, explanation, short_by=A_LITTLE))
-        if first["kind"] == "nodes" and self.reason != "room_reserved" and not job.required_node:
-            self.goes_with("the lack of nodes", removing.new_nodes(job, explanation))
+        # No node helps a job whose groups select different zones, and must be in one.
+        could_be_placed = not job.required_node and all(removing.selected_domains(state, job).values())
+        if first["kind"] == "nodes" and self.reason != "room_reserved" and could_be_placed:
+            self.tally["room", "in no one domain"] += "roomiest" in first and first["room_for"] >= first["tasks"]
+            self.goes_with("the lack of nodes", removing.new_nodes(state, job, explanation))
             if len(job.shape.groups) == 1:
-                self.stays_with("the lack of nodes", removing.new_nodes(job, explanation, short_by=1))
-        if end := explanation["fits_until"]:
-            longest = end - state.time / 1000
-            self.goes_with("its time limit", [removing.update(job.name, time_limit=longest)])
-            self.stays_with("its time limit", [removing.update(job.name, time_limit=longest + A_LITTLE)])
+                self.stays_with("the lack of nodes", removing.new_nodes(state, job, explanation, short_by=1))
         kinds = {blocker["kind"] for blocker in explanation["blocked_by"]}
         wanted = {"room_reserved": "reservation", "room_kept": "keep", "no_room": "holder"}.get(self.reason)
         self.require(wanted is None or wanted in kinds or self.grows, f"it names no {wanted}")
+
+    def check_time_limit(self):
+        if not (end := self.explanation["fits_until"]):
+            return
+        self.tally["removed", "its time limit"] += 1
+        longest = end - self.state.time / 1000
+        events = [removing.update(self.job.name, time_limit=longest)]
+        engine = self.after(events)
+        then = standing_of(engine.index, engine.state.jobs[self.job.name], ALL)
+        self.require(is_clear(then), "it stays so without its time limit", events, then["summary"])
+        self.starts_in(engine, "its time limit", events, then)
+        engine = self.after([removing.update(self.job.name, time_limit=longest + A_LITTLE)])
+        then = standing_of(engine.index, engine.state.jobs[self.job.name], ALL)
+        self.require(not is_clear(then), "less than its time limit is enough", then["summary"])
 
     def check_nodes(self):
         for nodes in of_kind(self.explanation, "nodes"):
@@ -237,7 +276,7 @@ if __name__ == "__main__":
     total, failed = Counter(), []
     for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
         try:
-            total += check_history(history(seed))
+            total += check_history(with_options(seed))
         except Exception as error:
             failed.append(seed)
             print(f"seed {seed}: {type(error).__name__}: {error}", flush=True)

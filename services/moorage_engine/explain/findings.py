@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import ClassVar
 
-from moorage_engine.facts import Amounts, Figures, Thousandths
+from moorage_engine.facts import Amounts, Figures, Millionths, Thousandths
 
 TASK_SLOTS = "task slots"  # what a node with as many tasks as it may have is short of; no resource can have this name
 
@@ -81,12 +81,17 @@ class Keep(Blocker):
 class NodeCause(StrEnum):
     """In the order in which a node is checked. It counts for the first that it fails."""
 
+    FLAVOR = "flavor"
     SELECTOR = "selector"
     TAINT = "taint"
+    NO_DOMAIN = "no_domain"  # it lacks the label of a required topology
+    OTHER_DOMAIN = "other_domain"  # than the one that the job runs in
     TOO_SMALL = "too_small"
+    BAD_DEVICES = "bad_devices"  # without them it would be large enough
     CORDONED = "cordoned"
     LEASE_ENDED = "lease_ended"
     TOO_LITTLE_FREE = "too_little_free"
+    NO_DEVICE = "no_device"  # enough GPU is free in sum
     RESERVED = "reserved"
     HAS_ROOM = "has_room"
 
@@ -100,8 +105,32 @@ class NodeCount:
     values: list[str] | None = None
     taint: str | None = None
     resource: str | None = None
-    most: Thousandths | None = None  # of that resource on any of them: in all if too small, else free
+    # Of that resource on any of them: in all if too small, on good devices, free, or free so that one task can have it.
+    most: Thousandths | None = None
     reserved_for: list[str] | None = None
+    flavors: list[str] | None = None  # that would do
+    domain: dict[str, str | None] | None = None  # that would do
+    whole: bool | None = None  # whether a task takes whole devices
+    in_sum: Thousandths | None = None  # the most GPU that is free on any of them
+
+
+@dataclass(slots=True, kw_only=True)
+class Roomiest:
+    """The domain with room for the most tasks, of so many with a node that the group could use."""
+
+    domain: dict[str, str | None]
+    room_for: int
+    reserved_room_for: int
+    nodes: list[str]
+    node_count: int
+    domain_count: int
+
+
+@dataclass(slots=True, kw_only=True)
+class BadDevices:
+    count: int
+    nodes: dict[str, list[int]]
+    node_count: int
 
 
 @dataclass(slots=True, kw_only=True)
@@ -118,6 +147,9 @@ class Nodes(Blocker):
     together: bool = False  # it fits by itself, but not beside the job's other groups
     node_count: int
     causes: list[NodeCount]
+    roomiest: Roomiest | None = None  # with a required topology
+    room_in_sum_for: int | None = None  # tasks, if a node's GPUs were not counted by device; None if no more
+    bad_devices: BadDevices | None = None  # on the nodes that it could use, or could but for them
 
 
 @dataclass(slots=True, kw_only=True)
@@ -203,6 +235,7 @@ class Holders:
     evicted_for: list[str]
     until: Thousandths | None = None  # when the first is no longer safe, or the last is killed
     figures: Figures | None = None  # the job's at its side if it is not entitled, else theirs where they are
+    share_with_job: Millionths | None = None  # of the job's side, where rebalancing stops at an even share
 
 
 class Eviction(StrEnum):
@@ -218,6 +251,13 @@ class Eviction(StrEnum):
 
 
 @dataclass(slots=True, kw_only=True)
+class Share:
+    queue: str
+    share: Millionths
+    past_share: Millionths
+
+
+@dataclass(slots=True, kw_only=True)
 class Place:
     """Among the jobs of its queue that are not parked, held or backing off; or among those that require its node."""
 
@@ -227,6 +267,10 @@ class Place:
     first: str
     first_uid: int
     shortest_first: bool = False  # whether those behind the first are tried by their time limits
+    tried_as: int | None = None  # its position in that order
+    # Under usage_half_life: by what its queue, and those above it that have siblings, take their turns.
+    usage_half_life: Thousandths | None = None
+    shares: list[Share] | None = None
 
 
 class Prospect(StrEnum):
@@ -254,14 +298,23 @@ class Promise:
 
 @dataclass(slots=True, kw_only=True)
 class Findings:
-    """Why a job does not start, or does not grow."""
+    """Why a job does not start, or does not grow, with its groups on these flavors."""
 
     reason: str
+    flavors: dict[str, str] = field(default_factory=dict)  # of the groups that are bound to one; empty text for none
     blocked_by: list[Blocker] = field(default_factory=list)
     omitted: dict[str, int] = field(default_factory=dict)  # how many more there are of each kind
     holders: list[Holders] = field(default_factory=list)
     eviction: Eviction | None = None
     also_no_room: bool = False  # whether the nodes would stop it too
     fits_until: Thousandths | None = None  # it could start now if its time limit ended by then
+
+
+@dataclass(slots=True, kw_only=True)
+class Wait(Findings):
+    """Its own findings are those on the flavors that the job's reason is about, but `fits_until` is that of any."""
+
+    other_flavors: list[Findings] = field(default_factory=list)
+    other_flavors_omitted: int = 0
     place: Place | None = None
     promise: Promise | None = None

@@ -46,7 +46,7 @@ def _for_one_more(index: Index, job: Job, attempt: Attempt, group: Group, most: 
     outlook.end, outlook.yields_to_claims = job.end, True
     needs = [(limit, group.counted) for limit in limits_of(state, job, queue)]
     nodes = census.take(state, group, 1, outlook, most).nodes
-    findings = Findings(reason=Reason.NO_ROOM)
+    findings = Findings(reason=Reason.NO_ROOM, flavors=job.shape.flavors)
     room = Room(findings, outlook, {group.name: 1}, needs, most)
     is_crowded_out = not nodes.room_for and not nodes.reserved_room_for
     used_up = [

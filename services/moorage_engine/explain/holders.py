@@ -4,13 +4,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.devices import DeviceAsk, device_ask_for
 from moorage_engine.explain.census import Census
 from moorage_engine.explain.findings import Findings, Holder, Holders, Protection
 from moorage_engine.explain.listing import amounts, names_of, note
 from moorage_engine.explain.protection import Judge, Verdict
 from moorage_engine.facts import Preempt
 from moorage_engine.state import Holding, Job, Node, State
-from moorage_engine.vectors import LaneSet, Vector, ask_for, greatest, least, where
+from moorage_engine.vectors import (
+    GPU,
+    LaneSet,
+    Vector,
+    amount_in,
+    amounts_from,
+    ask_for,
+    greatest,
+    least,
+    vector_of,
+    where,
+)
 from moorage_schemas.reasons import Reason
 
 Held = dict[Holding, Vector]  # the most telling first
@@ -25,24 +37,34 @@ def under_limits(lacking: Iterable[tuple[Ledger, LaneSet]]) -> Held:
     return dict(sorted(held.items(), key=lambda entry: (-entry[1], entry[0].uid)))
 
 
-def on_nodes(groups: Sequence[Census], job: Job) -> Held:
-    """Those on the nodes that are nearest to holding one more task come first."""
+def on_nodes(state: State, groups: Sequence[Census], job: Job) -> Held:
+    """Those in the roomiest domain come first, and then those on the nodes nearest to holding one more task."""
     wanted: dict[Node, Vector] = {}
-    distance: dict[Node, int] = {}
+    distance: dict[Node, tuple[int, int]] = {}
+    lack_devices: set[Node] = set()
     for group, nodes, usable in groups:
         ask = group.ask
-        for node in usable:
-            wanted[node] = wanted.get(node, 0) + ask.vector * ask.times(node.size - node.held.get(job, 0), nodes.tasks)
-            one_more = ask.shortfall(node.free, ask.times(node.free, nodes.tasks) + 1)
+        for node, domain in usable.items():
+            tasks = ask.times(node.size - node.held.get(job, 0), nodes.tasks)
+            wanted[node] = wanted.get(node, 0) + ask.vector * tasks
+            one_more = domain, ask.shortfall(node.free, ask.times(node.free, nodes.tasks) + 1)
             distance[node] = min(one_more, distance.get(node, one_more))
+            if isinstance(ask, DeviceAsk) and (nodes.together or _on_devices(ask, node, tasks) < tasks):
+                lack_devices.add(node)
+    gpus = state.lanes.set_of(["gpu"])
+
+    def lacking(node: Node) -> LaneSet:
+        return ask_for(least(wanted[node], node.size)).lacking(node.free) | (gpus if node in lack_devices else 0)
+
     nearest = sorted(wanted, key=lambda node: (distance[node], len(node.held), node.number))
-    return added_up((node, ask_for(least(wanted[node], node.size)).lacking(node.free)) for node in nearest)
+    return added_up(state, ((node, lacking(node)) for node in nearest))
 
 
-def added_up(lacking: Iterable[tuple[Node, LaneSet]]) -> Held:
+def added_up(state: State, lacking: Iterable[tuple[Node, LaneSet]]) -> Held:
     held: Held = {}
     for node, lanes in lacking:
-        for holding, part in sorted(_parts_of(node, lanes), key=lambda entry: (-entry[1], entry[0].uid)):
+        parts = [(holding, _as_resources(state, part)) for holding, part in _parts_of(node, lanes)]
+        for holding, part in sorted(parts, key=lambda entry: (-entry[1], entry[0].uid)):
             held[holding] = held.get(holding, 0) + part
     return held
 
@@ -69,6 +91,20 @@ def report(findings: Findings, state: State, held: Held, judge: Judge | None, mo
     note(findings, Holder, holders, len(held), most)
     if judge and any(verdict.protection is Protection.NONE or verdict.shrinkable for verdict in kinds):
         findings.eviction = judge.why_nobody_goes()
+
+
+def _on_devices(ask: DeviceAsk, node: Node, most: int) -> int:
+    """For how many tasks the devices have room, whatever else the node lacks."""
+    return device_ask_for(vector_of([(GPU, amount_in(ask.vector, GPU))]), ask.first).times(node.free, most)
+
+
+def _as_resources(state: State, part: Vector) -> Vector:
+    """A claim lacks named devices. What a job holds of those is told as GPUs."""
+    lanes = state.lanes
+    if not lanes.shares_gpus:
+        return part
+    on_devices = vector_of([(GPU, sum(amounts_from(part, len(lanes.names))))])
+    return greatest(least(part, lanes.plenty), on_devices)
 
 
 def _parts_of(ledger: Ledger, lanes: LaneSet) -> Iterator[tuple[Holding, Vector]]:
@@ -122,6 +158,7 @@ def _together(
         evicted_for=list({eviction.for_: None for eviction in map(_eviction_of, holdings) if eviction})[:most],
         until=until,
         figures=judge.figures(verdict, jobs[0]) if judge else None,
+        share_with_job=judge.share_with_job(jobs[0]) if judge and verdict.protection is Protection.EVEN_SHARE else None,
     )
 
 

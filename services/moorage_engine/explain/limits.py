@@ -23,9 +23,9 @@ class Short(NamedTuple):
     kept: Vector = 0
 
 
-def too_small(state: State, job: Job, queue: Queue) -> list[Short]:
+def too_small(state: State, job: Job, queue: Queue, ask: Ask) -> list[Short]:
     """Those that park it."""
-    ask, found = job.shape.least.ask, []
+    found = []
     for limit in limits_of(state, job, queue):
         room = less_what_is_kept(limit, queue, limit.size, lambda _: 0) if isinstance(limit, Queue) else limit.size
         if (lanes := ask.lacking(room)) and (limit is not state.cluster or ask.fits(limit.size)):
@@ -67,9 +67,8 @@ def described(state: State, job: Job, short: Short, *, if_empty: bool = False, r
     )
 
 
-def small_quota(state: State, job: Job, queue: Queue) -> Limit:
+def small_quota(state: State, queue: Queue, ask: Ask) -> Limit:
     """For a job that may not borrow. If the quota names nothing that it asks for, `limit` is empty."""
-    ask = job.shape.least.ask
     if ask.lanes & queue.named:
         lanes = ask.lacking(queue.owed)
         quota = amounts(state, queue.owed, lanes)

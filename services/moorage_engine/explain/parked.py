@@ -5,6 +5,7 @@ from moorage_engine.explain.findings import BrokenTerm, Findings, Keep, MissingN
 from moorage_engine.explain.listing import note
 from moorage_engine.explain.room import note_groups
 from moorage_engine.refusals import broken_term
+from moorage_engine.shapes import Shape
 from moorage_engine.state import Job, State
 from moorage_schemas.reasons import Reason
 
@@ -29,22 +30,22 @@ def without_its_node(findings: Findings, state: State, job: Job, most: int) -> N
     findings.blocked_by.append(MissingNode(node=job.required_node, cause=cause))
 
 
-def above_a_limit(findings: Findings, state: State, job: Job, most: int) -> None:
-    queue = state.queues[job.queue]
+def above_a_limit(findings: Findings, state: State, job: Job, shape: Shape, most: int) -> None:
+    queue, ask = state.queues[job.queue], shape.least.ask
     if findings.reason is Reason.EXCEEDS_QUOTA:
-        findings.blocked_by.append(limits.small_quota(state, job, queue))
+        findings.blocked_by.append(limits.small_quota(state, queue, ask))
         return
-    shorts = limits.too_small(state, job, queue)
+    shorts = limits.too_small(state, job, queue, ask)
     findings.blocked_by += [limits.described(state, job, short, if_empty=True) for short in shorts]
     keeps = limits.keepers(state, queue, [short for short in shorts if short.kept], if_empty=True)
     note(findings, Keep, keeps, len(keeps), most)
 
 
-def above_the_nodes(findings: Findings, state: State, job: Job, most: int) -> None:
-    groups = job.shape.groups.values()
-    if job.shape.known:
+def above_the_nodes(findings: Findings, state: State, shape: Shape, most: int) -> None:
+    groups = shape.groups.values()
+    if shape.known:
         counted = [census.take(state, group, group.min_count, None, most) for group in groups]
-        note_groups(findings, counted, lambda nodes: nodes.room_for, most)
+        note_groups(findings, counted, most)
     else:
         unknown = {name: None for group in groups for name in state.lanes.unknown(group.resources)}
         note(findings, MissingResource, (MissingResource(resource=name) for name in unknown), len(unknown), most)

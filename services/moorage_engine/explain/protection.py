@@ -8,18 +8,18 @@ from typing import NamedTuple
 from moorage_engine.draft import Draft
 from moorage_engine.explain.findings import Eviction, Protection
 from moorage_engine.facts import Figures
-from moorage_engine.figures import figures_of
+from moorage_engine.figures import figures_of, in_millionths
 from moorage_engine.fitting import RoomOf
 from moorage_engine.index import Index
+from moorage_engine.index.demand import Choice
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import limit_in_the_way
 from moorage_engine.placement import place, when_empty
-from moorage_engine.quotas import AS_IT_IS, borrows, entitles, sides
+from moorage_engine.quotas import AS_IT_IS, borrows, entitles, share, sides
 from moorage_engine.state import Job, Queue
 from moorage_engine.trial import Trial
 from moorage_engine.vectors import LaneSet
 from moorage_engine.victims import Law, Victim, where_entitled
-from moorage_engine.waiting import choice_of
 
 
 class Verdict(NamedTuple):
@@ -29,13 +29,13 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """For the job's minimum, and each holder as if it were the first victim."""
+    """For the job's minimum on these flavors, and each holder as if it were the first victim."""
 
-    def __init__(self, index: Index, job: Job) -> None:
+    def __init__(self, index: Index, job: Job, choice: Choice) -> None:
         self._index = index
         self._job = job
         self._queue = queue = index.state.queues[job.queue]
-        self._choice = choice_of(index, job)
+        self._choice = choice
         self._least = least = self._choice.shape.least
         self._law = Law(index, Draft(index.state), job, least, where_entitled(queue, least, AS_IT_IS))
         self._whole: dict[Job, Victim] = {}
@@ -61,6 +61,12 @@ class Judge:
             ask = self._least.ask.vector
             return figures_of(state, self._job, queue, ask, queue.committed, queue.committed + ask, self._least.shape)
         return figures_of(state, other, queue, state.queues[other.queue].held[other], queue.committed, queue.committed)
+
+    def share_with_job(self, other: Job) -> int:
+        """Of the job's side, toward that holder."""
+        state = self._index.state
+        side, _ = self._sides(state.queues[other.queue])
+        return in_millionths(share(side, side.committed + self._least.ask.vector, state.total))
 
     def why_nobody_goes(self) -> Eviction:
         """Where some may."""

@@ -1,6 +1,6 @@
 """What keeps tasks out of the room that they want now: limits, the nodes, what is kept, and reservations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.explain import census, holders, limits, reservations
@@ -36,15 +36,15 @@ class Room:
         self._note_limits(limits.kept_by_others(self._outlook.queue, self._needs), judge)
 
     def crowded(self, judge: Judge | None) -> None:
-        short = note_groups(self._findings, self._census(), lambda it: it.room_for + it.reserved_room_for, self._most)
-        self._note_holders(holders.on_nodes(short, self._outlook.job), judge)
+        short = note_groups(self._findings, self._census(), self._most)
+        self._note_holders(holders.on_nodes(self._state, short, self._outlook.job), judge)
 
     def reserved(self, on_nodes: bool) -> None:
         findings, state, outlook = self._findings, self._state, self._outlook
         shorts = limits.beside_reservations(outlook, self._needs)
         findings.blocked_by += [limits.described(state, outlook.job, short, reserved=True) for short in shorts]
         lacking: list[tuple[Ledger, LaneSet]] = [(short.ledger, short.lanes) for short in shorts]
-        groups = note_groups(findings, self._census(), lambda it: it.room_for, self._most) if on_nodes else []
+        groups = note_groups(findings, self._census(True), self._most, beside_reservations=True) if on_nodes else []
         for group, nodes, usable in groups:
             for node in usable:
                 fitting = group.ask.times(node.free, nodes.tasks) if node.reserved else 0
@@ -59,7 +59,7 @@ class Room:
         outlook = self._outlook
         on_nodes = [(node, ask_for(claim.ledgers[node]).lacking(outlook.on(node))) for node in claim.plan]
         under_limits = list(outlook.shortages(self._needs))
-        held = holders.under_limits(under_limits) | holders.added_up(on_nodes)
+        held = holders.under_limits(under_limits) | holders.added_up(self._state, on_nodes)
         stopping = {holding: part for holding, part in held.items() if holding.killed_at != NEVER}
         asks = [(node, ask_for(claim.ledgers[node])) for node in claim.plan] + self._needs
         if not stopping or not all(ask.fits(ledger.free + ledger.stopping) for ledger, ask in asks):
@@ -67,9 +67,12 @@ class Room:
             stopping = due or held
         self._note_holders(stopping, None)
 
-    def _census(self) -> list[Census]:
-        groups, outlook = self._outlook.size.shape.groups, self._outlook
-        return [census.take(self._state, groups[name], n, outlook, self._most) for name, n in self._counts.items()]
+    def _census(self, beside_reservations: bool = False) -> list[Census]:
+        groups = self._outlook.size.shape.groups
+        return [
+            census.take(self._state, groups[name], tasks, self._outlook, self._most, beside_reservations)
+            for name, tasks in self._counts.items()
+        ]
 
     def _note_limits(self, shorts: list[limits.Short], judge: Judge | None) -> None:
         findings, state = self._findings, self._state
@@ -91,12 +94,17 @@ def _was_to_end_by(holding: Holding, time: int) -> bool:
 
 
 def note_groups(
-    findings: Findings, groups: Sequence[Census], room_for: Callable[[Nodes], int], most: int
+    findings: Findings, groups: Sequence[Census], most: int, beside_reservations: bool = False
 ) -> Sequence[Census]:
     """Notes and returns the groups that lack room by themselves; or all, if they only do together."""
-    short = [group for group in groups if room_for(group.nodes) < group.nodes.tasks]
+    short = [group for group in groups if _room_for(group.nodes, beside_reservations) < group.nodes.tasks]
     for group in () if short else groups:
         group.nodes.together = True
     named = short or groups
     note(findings, Nodes, (group.nodes for group in named), len(named), most)
     return named
+
+
+def _room_for(nodes: Nodes, beside_reservations: bool) -> int:
+    where = nodes.roomiest or nodes
+    return where.room_for + (0 if beside_reservations else where.reserved_room_for)

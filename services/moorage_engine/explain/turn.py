@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from heapq import merge
 
 from moorage_engine.draining import open_ended
-from moorage_engine.explain.findings import Place, Promise, Prospect
+from moorage_engine.explain.findings import Place, Promise, Prospect, Share
+from moorage_engine.figures import in_millionths
 from moorage_engine.index import Index
 from moorage_engine.index.line import Line
 from moorage_engine.keeping import has_waited_long_enough
-from moorage_engine.state import Job, order_of
+from moorage_engine.quotas import past_share, share
+from moorage_engine.state import Job, Queue, State, order_of
 
 
 def place_of(index: Index, job: Job) -> Place:
     own, orders = order_of(job), [place.order for line in _rivals(index, job) for place in line]
     first = next(in_order(index, job))
-    return Place(
+    found = Place(
         position=1 + sum([order < own for order in orders]),
         of=len(orders),
         order="required_node" if job.required_node else index.state.queues[job.queue].spec.order,
@@ -22,6 +24,16 @@ def place_of(index: Index, job: Job) -> Place:
         first_uid=first.uid,
         shortest_first=(backlog := index.places[job].line.backlog).shortest and not (backlog.fifo or backlog.pinned),
     )
+    has_first = found.order != "greedy"
+    if found.shortest_first and not (has_first and job is first):
+        turn = job.time_limit, own
+        others = (place for line in _rivals(index, job) for place in line)
+        before = [(it.time_limit, it.order) < turn or (has_first and it.job is first) for it in others]
+        found.tried_as = 1 + sum(before)
+    state = index.state
+    if state.policy.usage_half_life and not job.required_node and (shares := _shares(state, job)):
+        found.usage_half_life, found.shares = state.policy.usage_half_life, shares
+    return found
 
 
 def in_order(index: Index, job: Job) -> Iterator[Job]:
@@ -51,6 +63,20 @@ def promise_to(index: Index, job: Job, most: int) -> Promise:
         return Promise(prospect=Prospect.TOO_EARLY, reserves_at=job.waiting_since + state.policy.reserve_after)
     plan = open_ended(state, job, index.places[job].line.choices, state.queues[job.queue])
     return Promise(prospect=Prospect.DUE if plan else Prospect.NODES_REQUIRED)
+
+
+def _shares(state: State, job: Job) -> list[Share]:
+    def has_siblings(queue: Queue) -> bool:
+        return any(other.parent is queue.parent and other is not queue for other in state.queues.values())
+
+    return [
+        Share(
+            queue=queue.name,
+            share=in_millionths(share(queue, queue.committed - job.claimed, state.total)),
+            past_share=in_millionths(past_share(state, queue)),
+        )
+        for queue in filter(has_siblings, state.queues[job.queue].path)
+    ]
 
 
 def _rivals(index: Index, job: Job) -> list[Line]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from moorage_views.explaining.hardware import of_a_place, of_a_start
 from moorage_views.explaining.phrases import (
     Row,
     against_quota,
@@ -121,7 +122,9 @@ def _submitted(event: Row, now: float) -> str:
 def _group(group: Row) -> str:
     fewest = group.get("min_count", group["count"])
     tasks = (f"{fewest:,} to " if fewest < group["count"] else "") + count(group["count"], "task")
-    return f"{tasks} of {amounts(group['resources'])}" if any(group["resources"].values()) else tasks
+    if any(group["resources"].values()):
+        tasks += f" of {amounts(group['resources'])}"
+    return f"{tasks} on flavor {some(group['flavors'], word='or')}" if group.get("flavors") else tasks
 
 
 def _settings(event: Row) -> Iterator[str]:
@@ -133,6 +136,8 @@ def _settings(event: Row) -> Iterator[str]:
         yield f"time limit {duration(event['time_limit'])}"
     if "required_node" in event:
         yield f"on node {event['required_node']}"
+    for wish, label in event.get("topology", {}).items():
+        yield f"{'all' if wish == 'required' else 'preferably'} in one {label}"
     if "counts" in event:
         yield f"full size {some([f'{name}={number}' for name, number in event['counts'].items()])}"
     if event.get("held") or (event["type"] == "job.updated" and "held" in event):
@@ -149,7 +154,7 @@ def _reject(reject: Row, now: float) -> str:
 
 def _admit(admit: Row, now: float) -> str:
     again = f" again (attempt {admit['attempt']})" if admit["attempt"] > 1 else ""
-    tasks = f"{count(len(admit['start']), 'task')} on {some(nodes_of(admit))}"
+    tasks = f"{count(len(admit['start']), 'task')} on {some(nodes_of(admit))}{of_a_start(admit)}"
     late = ""
     if "late_since" in admit:
         late = f" Slow stops made it {duration(now - admit['late_since'], units=2)} late."
@@ -158,6 +163,7 @@ def _admit(admit: Row, now: float) -> str:
 
 def _reserve(reserve: Row, now: float) -> str:
     room = f"room on {some(nodes_of(reserve))}" if reserve["nodes"] else "room under its limits"
+    room += of_a_place(reserve.get("flavors"), None, {})
     when = "with no start time"
     if reserve["start_by"] is not None:
         when = "to start by " + moment(reserve["start_by"], now, "{} later").replace("just now", "at once")
@@ -178,7 +184,8 @@ def _preempt(preempt: Row, now: float) -> str:
 def _resize(resize: Row, now: float) -> str:
     size, nodes = count(sum(resize["counts"].values()), "task"), some(nodes_of(resize))
     if resize.get("start"):
-        return f"Grew to {size}, with {len(resize['start']):,} more in idle room on {nodes}.{_standing(resize)}"
+        more = f"{len(resize['start']):,} more in idle room on {nodes}{of_a_start(resize)}"
+        return f"Grew to {size}, with {more}.{_standing(resize)}"
     shrank = f"Shrank to {size}, with {len(resize.get('stop', ())):,} fewer on {nodes}"
     if "for" in resize:
         return f"{shrank}, to make room for {resize['for']}, by {rule_of(resize)}."

@@ -1,6 +1,7 @@
 """A job's past: each event about it and each decision, with its rule, its figures, and who was behind it."""
 
 from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from moorage_journal.chain import StoredStep
@@ -10,6 +11,7 @@ from moorage_schemas import limits
 from moorage_schemas.values import written
 from moorage_views.explaining import happenings
 from moorage_views.explaining.causes import Events, told
+from moorage_views.explaining.hardware import devices_of
 from moorage_views.explaining.phrases import Row, duration
 
 Above = Callable[[str], Collection[str]]  # a queue, with its ancestors
@@ -18,6 +20,7 @@ _FIRST_KEPT = 10  # of a history that is too long; the others are its latest
 _COPIED = (
     *("seq", "attempt", "counts", "for", "for_uid", "figures", "for_figures", "cause"),
     *("start_by", "claim", "requeue", "retry_at", "outcome", "priority", "held", "time_limit"),
+    *("flavors", "domain"),
 )
 _OF_A_VICTIM = ("job", "uid", "type", "reason", "seq", "figures", "for_figures")
 
@@ -131,6 +134,8 @@ def _entry(happening: Happening, behind: list[Row]) -> Row:
     } | {key: fact[key] for key in (*_COPIED, "victims", "victim_count") if key in fact}
     if nodes:
         entry |= {"nodes": nodes[: limits.EXPLAINED_OF_A_KIND], "node_count": len(nodes)}
+    if devices := devices_of((task["node"], task.get("devices")) for task in fact.get("start", ())):
+        entry["devices"] = dict(islice(devices.items(), limits.EXPLAINED_OF_A_KIND))
     if news := [event for event in behind if event != own_event and _is_news(event, fact, time)]:
         entry["text"] += f" Behind it: {'; '.join(happenings.of_event(event) + _when(event, time) for event in news)}."
     return entry

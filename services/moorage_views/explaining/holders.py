@@ -97,7 +97,7 @@ def _why_not(holders: Row, job: Job, now: float) -> str:
             return (
                 f"rebalancing stops at an even share, and without {'it' if one else 'any one of them'} queue "
                 f"{figures['queue']}, now at {figures['share']:.3g}, would fall below "
-                f"the share that {job.name} would give its own"
+                f"the share of {holders['share_with_job']:.3g} that {job.name} would give its own"
             )
         case "reclaim_never":
             return f"queue {job.queue} has reclaim: never"

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from moorage_engine.explain.findings import TASK_SLOTS
+from moorage_views.explaining.hardware import on_flavors
+from moorage_views.explaining.nodes import of_nodes
 from moorage_views.explaining.phrases import (
     Row,
-    amount,
     amounts,
-    count,
     each,
     joined,
     moment,
@@ -57,6 +56,12 @@ _PAUSES = {
 
 
 def because(findings: Row) -> str:
+    """The flavors are named if others are told too."""
+    where = f"{on_flavors(findings['flavors'])} " if findings.get("other_flavors") else ""
+    return where + reason_of(findings)
+
+
+def reason_of(findings: Row) -> str:
     first: Row = next(iter(findings["blocked_by"]), {})
     if findings["reason"] == "at_limit" and "queue" in first:
         return f"queue {first['queue']} has too little left under its limit"
@@ -119,59 +124,6 @@ def _keep(keep: Row, now: float) -> str:
     return f"Queue {keep['queue']} keeps {each(keep['keep'])} for itself{uses}."
 
 
-def cause_of_nodes(cause: Row) -> str:
-    """Like "3 are cordoned (a, b and c)"."""
-    return f"{cause['count']:,} {_predicate(cause)} ({some(cause['nodes'], cause['count'])})"
-
-
-def _predicate(cause: Row) -> str:
-    one, name = cause["count"] == 1, cause.get("resource", "")
-    be, have, s = ("is", "has", "s") if one else ("are", "have", "")
-    most = f"{'' if one else 'at most '}{amount(name, cause['most'])}" if "most" in cause else ""
-    match cause["cause"]:
-        case "selector":
-            text = f"lack{s} the label {cause['label']}={some(cause['values'], word='or')}"
-        case "taint":
-            text = f"{have} the taint {cause['taint']}"
-        case "too_small":
-            text = f"{be} too small, with {most}" if cause.get("most") else f"{have} no {resource(name)}"
-        case "cordoned":
-            text = f"{be} cordoned"
-        case "lease_ended":
-            text = f"{have} lost {'its' if one else 'their'} lease"
-        case "too_little_free" if name == TASK_SLOTS:
-            text = f"run{s} as many tasks as a node may"
-        case "too_little_free":
-            text = f"{have} {'only ' * one}{most} free" if cause["most"] else f"{have} no {resource(name)} free"
-        case "reserved":
-            text = f"{be} reserved" + (f" for {some(cause['reserved_for'])}" if cause["reserved_for"] else "")
-        case _:
-            text = f"{have} room"
-    return text
-
-
-def _nodes(nodes: Row, now: float) -> str:
-    tasks, room_for = nodes["tasks"], nodes["room_for"]
-    who = "It" if nodes["group"] == "main" else f"Its group {nodes['group']}"
-    if tasks == 1:
-        needs = f"{who} needs {amounts(nodes['ask'])} on one node" if nodes["ask"] else f"{who} needs a node"
-    else:
-        needs = f"{who} needs {count(tasks, 'task')} of {amounts(nodes['ask'])} each"
-    if nodes["together"]:
-        needs += ", which fits by itself, but was not found a place beside its other groups"
-    elif tasks > 1:
-        needs += (
-            f", and {'the empty nodes would have' if nodes['if_empty'] else 'there is'} room for {room_for or 'none'}"
-        )
-    if not nodes["causes"]:
-        return f"{needs}. The cluster has no nodes."
-    if nodes["node_count"] == 1 and room_for:
-        return f"{needs} on {nodes['causes'][0]['nodes'][0]}."
-    if nodes["node_count"] == 1:
-        return f"{needs}. Node {nodes['causes'][0]['nodes'][0]} {_predicate(nodes['causes'][0])}."
-    return f"{needs}. Of {count(nodes['node_count'], 'node')}, {'; '.join(cause['text'] for cause in nodes['causes'])}."
-
-
 def _ahead(ahead: Row, now: float) -> str:
     return f"{ahead['job']} (priority {ahead['priority']}) goes first, and waits because {_BECAUSE[ahead['reason']]}."
 
@@ -197,7 +149,7 @@ WORDS: dict[str, Callable[[Row, float], str]] = {
     "resource": _resource,
     "limit": _limit,
     "keep": _keep,
-    "nodes": _nodes,
+    "nodes": of_nodes,
     "ahead": _ahead,
     "reservation": _reservation,
 }

@@ -35,17 +35,33 @@ def sentence(text: str) -> str:
 
 
 def resource(name: str) -> str:
-    return f"{_NOUNS[name]}s" if name in _NOUNS else name
+    base, _, flavor = name.partition("@")
+    return (f"{_NOUNS[base]}s" if base in _NOUNS else base) + f" of flavor {flavor}" * bool(flavor)
 
 
 def amount(name: str, number: float) -> str:
+    base, _, flavor = name.partition("@")
+    if flavor:
+        return f"{amount(base, number)} of flavor {flavor}"
     if name in _NOUNS:
         return f"{_number(name, number)} {_NOUNS[name]}{'' if number == 1 else 's'}"
     return f"{_number(name, number)} {'of ' if name == 'memory' else ''}{name}"
 
 
 def amounts(of: Amounts) -> str:
-    return joined(amount(name, of[name]) for name in _in_order(of) if of[name])
+    """What is on a flavor is part of the plain amount, like "6 GPUs (4 of flavor a100)"."""
+    by_base: dict[str, dict[str, float]] = {}
+    for name in filter(of.get, _in_order(of)):
+        by_base.setdefault(name.partition("@")[0], {})[name] = of[name]
+    parts = []
+    for base, flavored in by_base.items():
+        whole = flavored.pop(base, None)
+        if whole is None or whole == round(sum(flavored.values()), 3):
+            parts += [amount(name, number) for name, number in flavored.items()]
+        else:
+            some_of = [f"{_number(name, it)} of flavor {name.partition('@')[2]}" for name, it in flavored.items()]
+            parts.append(amount(base, whole) + f" ({joined(some_of)})" * bool(some_of))
+    return joined(parts)
 
 
 def part_of(parts: Amounts, wholes: Amounts) -> str:
@@ -93,11 +109,11 @@ def moment(seconds: float, now: float, ahead: str = "in {}") -> str:
 
 def _in_order(names: Iterable[str]) -> list[str]:
     order = {"gpu": 0, "cpu": 1, "memory": 2}
-    return sorted(names, key=lambda name: (order.get(name, 3), name))
+    return sorted(names, key=lambda name: (order.get(name.partition("@")[0], 3), name))
 
 
 def _number(name: str, number: float) -> str:
-    for size, suffix in _BINARY_UNITS if name == "memory" or number >= 1024**2 else ():
+    for size, suffix in _BINARY_UNITS if name.partition("@")[0] == "memory" or number >= 1024**2 else ():
         if number >= size:
             return f"{number / size:.4g}{suffix}"
     return f"{number:,}".removesuffix(".0")

@@ -1,7 +1,7 @@
 """The words for a waiting job's place in its queue, and for when it will start."""
 
 from moorage_engine.state import Job
-from moorage_views.explaining.phrases import Row, count, moment, some
+from moorage_views.explaining.phrases import Row, count, duration, joined, moment, some
 
 _NO_PROMISE = "No start time can be promised"
 _ENDLESS = f"{_NO_PROMISE}, because jobs without a time limit, or their reservations, are in its way."
@@ -11,11 +11,23 @@ def of_place(place: Row, job: Job) -> str:
     among = f"that wait for node {job.required_node}" if job.required_node else f"that wait in queue {job.queue}"
     if place["of"] == 1:
         return f"It is the only job {among.replace('wait', 'waits', 1)}."
+    if place["order"] == "greedy" and place["shortest_first"]:
+        return f"It is number {place['tried_as']:,} of {count(place['of'], 'job')} {among}, shortest time limit first."
     if place["position"] == 1:
         return f"It is the first of {count(place['of'], 'job')} {among}."
     rest = ", and the others are tried shortest time limit first" if place["shortest_first"] else ""
+    if place.get("tried_as", place["position"]) != place["position"]:
+        rest += f", which makes it number {place['tried_as']:,}"
     first = f"{place['first']} is the first{rest}"
     return f"It is number {place['position']:,} of {count(place['of'], 'job')} {among}; {first}."
+
+
+def of_shares(place: Row) -> str:
+    shares = [f"queue {it['queue']} is at {it['share']:.3g} plus {it['past_share']:.3g}" for it in place["shares"]]
+    return (
+        "Entitled jobs go first, and then the queue with the lowest share plus past share. The past fades with a "
+        f"half-life of {duration(place['usage_half_life'])}: {joined(shares)}."
+    )
 
 
 def of_promise(promise: Row, now: float) -> str:
