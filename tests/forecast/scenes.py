@@ -70,6 +70,7 @@ class Scene:
 def nodes_like(kind, number):
     return [
         {"type": "node.set", "node": f"new-{place}", "resources": kind["resources"], "taints": kind["taints"]}
-        | {"labels": kind["labels"] | {"hostname": f"new-{place}"}}
+        | {"labels": kind["labels"] | kind["domain"] | dict.fromkeys(["hostname", *kind["own_labels"]], f"new-{place}")}
+        | {"flavor": kind["flavor"]}
         for place in range(number)
     ]

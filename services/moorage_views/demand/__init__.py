@@ -12,6 +12,7 @@ from moorage_schemas.values import Number, written
 from moorage_views.answers import Answers
 from moorage_views.copies import and_undo, on_a_copy
 from moorage_views.demand.counting import nodes_for_the_largest, nodes_to_add
+from moorage_views.demand.domains import in_a_new_domain
 from moorage_views.demand.gangs import gangs_in_want_of_nodes
 from moorage_views.demand.kinds import Kind, parse_kind, present_kinds
 from moorage_views.demand.starting import candidates
@@ -36,6 +37,7 @@ def demand_in(view: View, given: Kind | None = None, most: int | None = None) ->
     found = and_undo(partial(gangs_in_want_of_nodes, engine, among))
     gangs = [among[uid] for uid in found["uids"]]
     kinds = [given] if given else present_kinds(engine.index)
+    tried = in_a_new_domain(engine.index, kinds[: limits.DEMAND_KINDS])
     resources: Counter[str] = Counter()
     for job in gangs:
         resources.update(_least(job))
@@ -45,7 +47,7 @@ def demand_in(view: View, given: Kind | None = None, most: int | None = None) ->
         "gangs": list(map(_gang, gangs)),
         "more_gangs": found["more"],
         "resources": _written(resources),
-        "kinds": [_kind(engine, among, gangs, kind, most) for kind in kinds[: limits.DEMAND_KINDS]],
+        "kinds": [_kind(engine, among, gangs, kind, most) for kind in tried],
         "more_kinds": len(kinds) > limits.DEMAND_KINDS,
     }
 
@@ -59,6 +61,9 @@ def _kind(engine: Engine, among: dict[int, Job], gangs: list[Job], kind: Kind, m
         "resources": _written(kind.resources),
         "labels": kind.labels,
         "taints": kind.taints,
+        "flavor": kind.flavor,
+        "domain": kind.domain,
+        "own_labels": kind.own_labels,
         "present": len(kind.present),
         "like": min(kind.present, default=None),
         "add": count.nodes,

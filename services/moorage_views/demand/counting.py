@@ -11,7 +11,7 @@ from moorage_engine.state import Job
 from moorage_schemas import limits
 from moorage_views.copies import and_undo
 from moorage_views.demand.kinds import Kind
-from moorage_views.demand.starting import lacks_room, lines_for_any_node, new_names, started
+from moorage_views.demand.starting import lacks_room, lines_for_any_node, new_names, shapes_for_any_node, started
 from moorage_views.rehearsal import rehearse
 
 
@@ -62,19 +62,19 @@ def _try(engine: Engine, among: dict[int, Job], kind: Kind, nodes: int) -> _Tria
     new = dict.fromkeys(islice(new_names(), nodes))
     admits = started(rehearse(engine, map(kind.node, new)), among)
     index = engine.index
-    lines = (line for line in lines_for_any_node(index) if any(map(kind.holds, line.kind.shape.groups.values())))
     return _Trial(
         uids=[admit.uid for admit in admits],
         used=len(new.keys() & {task.node for admit in admits for task in admit.start}),
-        more=any(lacks_room(index, line) for line in lines),
+        more=any(lacks_room(index, line, kind.holds) for line in lines_for_any_node(index)),
     )
 
 
 def _ample(engine: Engine, kind: Kind) -> int:
     """So many that every job could have nodes of its own, and every queue what it keeps."""
-    shapes = {line.kind.shape: None for line in lines_for_any_node(engine.index)}
+    shapes = shapes_for_any_node(engine.index)
     keeps = [queue.spec.keep for queue in engine.state.queues.values() if queue.spec.keep] if shapes else []
-    kept = [-(-keep[name] // size) for keep in keeps for name, size in kind.resources.items() if size and name in keep]
+    sizes = kind.resources | {f"{name}@{kind.flavor}": size for name, size in kind.resources.items() if kind.flavor}
+    kept = [-(-keep[name] // size) for keep in keeps for name, size in sizes.items() if size and name in keep]
     return sum(kept) + sum(shape.jobs * _nodes_for(shape, shape.counts, kind) for shape in shapes)
 
 

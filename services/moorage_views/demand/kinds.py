@@ -8,16 +8,17 @@ from moorage_engine import facts
 from moorage_engine.index import Index
 from moorage_engine.shapes import Group
 from moorage_engine.state import Node, State
+from moorage_engine.vectors import DEVICE
 from moorage_schemas import limits
 from moorage_schemas.events import NodeSet
 from moorage_schemas.parsing import InvalidEvent, validate_event
 from moorage_schemas.reasons import LEAVING_TAINT
 from moorage_schemas.values import held, shown, written
-from moorage_views.demand.starting import lines_for_any_node
+from moorage_views.demand.starting import shapes_for_any_node
 from moorage_views.errors import BadQuestion
 
-_LABEL, _TAINT = "label:", "taint:"
-_EXAMPLE = f"cpu=96,gpu=8,{_LABEL}zone=a,{_TAINT}spot"
+_FLAVOR, _LABEL, _TAINT = "flavor:", "label:", "taint:"
+_EXAMPLE = f"cpu=96,gpu=8,{_FLAVOR}a100,{_LABEL}zone=a,{_TAINT}spot"
 _WITH_A_NUMBER = re.compile(r"\s*[0-9]+\s*[xX*\N{MULTIPLICATION SIGN}]\s*[A-Za-z]")
 _HOST_LABELS = ("host", "hostname")
 _NODES_TO_TELL = 8  # Among fewer, a label that none shares may still be a model or a zone.
@@ -29,33 +30,45 @@ class Kind:
     resources: facts.Amounts
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[str] = field(default_factory=list)
+    flavor: str | None = None
     present: list[str] = field(default_factory=list)
+    # What is assumed of new nodes: the labels that all of them share, and those of which each has a value of its own.
+    domain: dict[str, str] = field(default_factory=dict)
+    own_labels: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         """As `parse_kind` reads it."""
         parts = [f"{name}={_quantity(name, amount)}" for name, amount in sorted(self.resources.items())]
+        parts += [_FLAVOR + self.flavor] if self.flavor else []
         parts += [f"{_LABEL}{label}={value}" for label, value in sorted(self.labels.items())]
         return ",".join(parts + [_TAINT + taint for taint in self.taints])
 
     def node(self, name: str) -> facts.NodeSet:
-        return facts.NodeSet(node=name, resources=self.resources, labels=self.labels, taints=self.taints)
+        labels = self.labels | self.domain | dict.fromkeys(self.own_labels, name)
+        return facts.NodeSet(node=name, resources=self.resources, labels=labels, taints=self.taints, flavor=self.flavor)
 
     def holds(self, group: Group) -> int:
         """How many of the group's tasks an empty node holds."""
         if not group.constraint.allows(self.node("")):
             return 0
         times = [self.resources.get(name, 0) // amount for name, amount in group.resources.items() if amount]
+        if part := group.resources.get("gpu", 0) % DEVICE:
+            times.append(self.resources.get("gpu", 0) // DEVICE * (DEVICE // part))
         return min([*times, limits.TASKS_PER_NODE])
 
 
 def parse_kind(text: str) -> Kind:
     if _WITH_A_NUMBER.match(text):
         raise BadQuestion(f"node: the number of nodes is the answer; describe only one, like {_EXAMPLE}")
-    resources, labels, taints = {}, {}, []
+    resources, labels, taints, flavors = {}, {}, [], set()
     for part in filter(None, map(str.strip, text.split(","))):
         name, equals, value = map(str.strip, part.partition("="))
         if part.startswith(_TAINT):
             taints.append(part.removeprefix(_TAINT))
+        elif part.startswith(_FLAVOR):
+            flavors.add(part.removeprefix(_FLAVOR).strip())
+        elif name == "flavor":
+            raise BadQuestion(f"node: write a flavor with a colon, like {_EXAMPLE}")
         elif not equals:
             raise BadQuestion(f"node: {shown(part)} is not NAME=VALUE; write a kind like {_EXAMPLE}")
         elif name.startswith(_LABEL):
@@ -64,20 +77,23 @@ def parse_kind(text: str) -> Kind:
             resources[name] = value
     if not resources:
         raise BadQuestion(f"node: it has no resources; write a kind like {_EXAMPLE}")
+    if len(flavors) > 1:
+        raise BadQuestion("node: a node has one flavor; ask for each by itself")
+    fields = {"resources": resources, "labels": labels, "taints": taints, "flavor": min(flavors, default=None)}
     try:
-        node = validate_event(
-            {"type": "node.set", "node": "new", "resources": resources, "labels": labels, "taints": taints}
-        )
+        node = validate_event({"type": "node.set", "node": "new"} | fields)
     except InvalidEvent as error:
         raise BadQuestion(f"node: {error.message}") from None
     assert isinstance(node, NodeSet)
-    return Kind({name: held(amount) for name, amount in node.resources.items()}, labels, sorted(set(taints)))
+    return Kind(
+        {name: held(amount) for name, amount in node.resources.items()}, labels, sorted(set(taints)), node.flavor
+    )
 
 
 def present_kinds(index: Index) -> list[Kind]:
     """The most common first. A label tells kinds apart only where a waiting job selects it, with that value."""
     state, own = index.state, labels_of_single_nodes(index.state)
-    shapes = {line.kind.shape for line in lines_for_any_node(index)}
+    shapes = shapes_for_any_node(index)
     selectors = {group.constraint.selector for shape in shapes for group in shape.groups.values()}
     selected = {(label, value) for one in selectors for label, values in one if label not in own for value in values}
     kinds: dict[object, list[Kind]] = {}
@@ -86,10 +102,10 @@ def present_kinds(index: Index) -> list[Kind]:
         labels = {label: value for label, value in node.spec.labels.items() if (label, value) in selected}
         taints = sorted(set(node.spec.taints) - {LEAVING_TAINT})
         key = frozenset((resources | {"memory": 0}).items()), frozenset(labels.items()), tuple(taints)
-        alike = kinds.setdefault(key, [])
+        alike = kinds.setdefault((*key, node.spec.flavor), [])
         # Equal machines report slightly different memory. Their kind has the least of it.
         if not alike or _memory(resources) * 100 > _memory(alike[-1].resources) * 101:
-            alike.append(Kind(resources, labels, taints))
+            alike.append(Kind(resources, labels, taints, node.spec.flavor))
         alike[-1].present.append(node.name)
     return sorted(
         (kind for alike in kinds.values() for kind in alike), key=lambda kind: (-len(kind.present), str(kind))

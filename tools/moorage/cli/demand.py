@@ -17,7 +17,9 @@ _NAMES_SHOWN = 3
 def demand(
     node: Annotated[
         str | None,
-        typer.Option(metavar="KIND", help="Instead of the present kinds, like cpu=96,gpu=8,label:zone=a,taint:spot."),
+        typer.Option(
+            metavar="KIND", help="Instead of the present kinds, like cpu=96,gpu=8,flavor:a100,label:zone=a,taint:spot."
+        ),
     ] = None,
     most: Annotated[
         int | None,
@@ -53,10 +55,21 @@ def _print_kinds(kinds: list[dict[str, Any]], more_kinds: bool) -> None:
             for row in kinds
         ),
     )
+    for assumption in dict.fromkeys(_assumed(row) for row in kinds if row["add"]):
+        if assumption:
+            print(printable(assumption))
     if any(row["more"] for row in kinds):
         print("+: still more nodes would start more gangs; raise --most.")
     if more_kinds:
         print("Rarer kinds were not tried; give one with --node.")
+
+
+def _assumed(kind: dict[str, Any]) -> str:
+    shared = [f"all share one new {' and '.join(kind['domain'])}"] if kind["domain"] else []
+    own = [f"each has its own {' and '.join(kind['own_labels'])}"] if kind["own_labels"] else []
+    if not shared and not own:
+        return ""
+    return f"For gangs that require a topology, it is assumed of the new nodes that {', and '.join(shared + own)}."
 
 
 def _print_gangs(answer: dict[str, Any]) -> None:
