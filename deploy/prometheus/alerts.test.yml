@@ -215,3 +215,20 @@ tests:
           - exp_labels: {cluster: c, instance: a, severity: warning}
             exp_annotations:
               summary: The gateway's gauges of the cluster are old. Its log says why.
+
+  - interval: 1m
+    input_series:
+      - series: moorage_cluster_devices{cluster="c", instance="a", state="bad"}
+        values: 1x70 3x80
+      - series: moorage_cluster_devices{cluster="c", instance="a", state="full"}
+        values: 99x70 97x80
+      - series: moorage_cluster_devices{cluster="c", instance="b", state="full"}
+        values: 99x70 97x80
+    alert_rule_test:
+      - {alertname: MoorageBadDevices, eval_time: 70m}
+      - alertname: MoorageBadDevices
+        eval_time: 135m
+        exp_alerts:
+          - exp_labels: {cluster: c, severity: warning}
+            exp_annotations:
+              summary: Over 2% of the GPUs are marked bad, and get no tasks. `moorage nodes` names them.

@@ -79,6 +79,15 @@ groups:
         annotations:
           summary: Jobs were stopped because a node was lost or did not start their tasks.
 
+      - alert: MoorageBadDevices
+        expr: |
+          max by (cluster) (moorage_cluster_devices{state="bad"})
+          / sum by (cluster) (max by (cluster, state) (moorage_cluster_devices)) > 0.02
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Over 2% of the GPUs are marked bad, and get no tasks. `moorage nodes` names them.
+
       - alert: MoorageReservationOverdue
         expr: max by (cluster) (moorage_cluster_overdue_seconds) > 600
         for: 5m

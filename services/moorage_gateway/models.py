@@ -62,7 +62,18 @@ class Job(Model):
     """Null once it has finished, like `min_counts` and `full_counts`."""
     attempts: int
     submitted: float
+    task_resources: dict[str, Amounts] | None
+    """What one task of each group needs. Null once it has finished, like `flavors_asked` and `topology`."""
+    flavors_asked: dict[str, list[str]] | None
+    """Of the groups that name any, the best first."""
+    topology: dict[Literal["required", "preferred"], str] | None
     nodes: list[str]
+    flavors: dict[str, str]
+    """The flavor that each group runs on, if its nodes have one."""
+    domain: dict[str, str | None] | None
+    """With a topology: the labels of the one domain that its tasks are in, from the widest level down."""
+    domain_count: int | None
+    """With a topology: how many domains its tasks are in."""
     reason: str | None
     """Why it waits, stops or has finished."""
     start_by: float | None
@@ -80,7 +91,16 @@ class Node(Model):
     reason: str | None
     """The cordon's."""
     resources: Amounts
+    usable: Amounts
+    """Its resources without its bad devices."""
     used: Amounts
+    """Of what is usable."""
+    flavor: str | None
+    devices: list[float]
+    """What tasks hold of each GPU, by its index, from 0 to 1."""
+    bad_devices: list[int]
+    domain: dict[str, str | None]
+    """Its label for each of the policy's `topology_levels`."""
     tasks: int
     labels: dict[str, str]
     taints: list[str]
@@ -114,6 +134,7 @@ class Queue(Model):
     owed: Amounts
     """Its quota, with its children's sum for what that does not name."""
     usage: Amounts
+    """It also has each name like gpu@a100 that any queue has set. That is a part of `gpu`, so do not add the two."""
     waiting: int
     running: int
 
@@ -153,6 +174,11 @@ class Explanation(Answer):
     start_by: float | None
     summary: list[str]
     """Plain sentences. The first is the headline."""
+    flavors: dict[str, str]
+    """Of the groups that are bound to one: where it runs, or what `blocked_by` is about. Empty text stands for none."""
+    other_flavors: list[dict[str, Any]]
+    """What stops it on each other choice: `flavors`, `reason`, `blocked_by` and so on, as here."""
+    other_flavors_omitted: int
     blocked_by: list[Blocker]
     omitted: Counts
     """How many more blockers there are of each kind."""
@@ -188,6 +214,11 @@ class Kind(Model):
     resources: Amounts
     labels: dict[str, str]
     taints: list[str]
+    flavor: str | None
+    domain: dict[str, str]
+    """For gangs that require a topology: the labels that all new nodes are taken to share, with an unused value."""
+    own_labels: list[str]
+    """And those of which each new node is taken to have a value of its own."""
     present: int
     like: str | None
     """A node of this kind."""
@@ -229,8 +260,13 @@ class DryRun(Answer):
     """Of a rejection."""
     counts: Counts | None
     nodes: Counts
+    flavors: dict[str, str]
+    domain: dict[str, str | None] | None
+    devices: dict[str, list[int]]
+    """The GPUs that it would have, wholly or in part, on each node."""
     start_by: float | None
     blocked_by: list[Blocker]
+    other_flavors: list[dict[str, Any]]
     evicted: list[Victim]
     shrunk: list[Victim]
     summary: list[str]

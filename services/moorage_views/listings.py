@@ -2,14 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from moorage_engine.accounting import NEVER
 from moorage_engine.figures import in_millionths
+from moorage_engine.index.levels import levels_for
 from moorage_engine.quotas import past_share, share
+from moorage_engine.shapes import Domain, Shape
 from moorage_engine.state import FinishedJob, Job, Node, Phase, Queue, State
 from moorage_engine.waiting import why_it_waits
 from moorage_schemas.values import Number, written
+from moorage_views.hardware import bad_devices, device_use
 from moorage_views.view import View
 
 Row = dict[str, Any]
@@ -88,7 +92,13 @@ def _job(job: Job | FinishedJob, **more: Any) -> Row:
         "elastic": None,
         "attempts": job.attempts,
         "submitted": written(job.submitted),
+        "task_resources": None,
+        "flavors_asked": None,
+        "topology": None,
         "nodes": [],
+        "flavors": {},
+        "domain": None,
+        "domain_count": None,
         "reason": None,
         "start_by": None,
         "deadline": None,
@@ -101,7 +111,9 @@ def _live_job(view: View, job: Job) -> Row:
     shape = job.shape
     row = _job(job, state=job.phase, counts=shape.counts, min_counts=shape.min_counts, full_counts=shape.counts)
     row["elastic"] = job.elastic
+    row |= _request(shape.base)
     if attempt := job.attempt:
+        row |= placement_of(view.state, job)
         row["counts"] = attempt.counts
         row["nodes"] = sorted(node.name for node in attempt.nodes)
         row["reason"] = attempt.stop.reason if attempt.stop else None
@@ -111,6 +123,32 @@ def _live_job(view: View, job: Job) -> Row:
         if job.reservation and job.reservation.start_by is not None:
             row["start_by"] = written(job.reservation.start_by)
     return row
+
+
+@lru_cache(maxsize=1024)
+def _request(shape: Shape) -> Row:
+    groups, topology = shape.groups.values(), shape.topology
+    return {
+        "task_resources": {group.name: _written(group.resources) for group in groups},
+        "flavors_asked": {group.name: list(group.constraint.flavors) for group in groups if group.constraint.flavors},
+        "topology": topology and {"required" if topology.required else "preferred": topology.label},
+    }
+
+
+def placement_of(state: State, job: Job) -> Row:
+    """Of a job with tasks. One that only prefers a level has a `domain` while they are all in one."""
+    assert job.attempt
+    shape = job.shape
+    domains: list[Domain] = [shape.domain] if shape.domain else []
+    if shape.topology and not domains:
+        levels = levels_for(shape.topology, state.policy.topology_levels)
+        one_of_each = {levels.path_of(node)[: levels.depth]: node for node in job.attempt.nodes}
+        domains = [levels.domain_of(node) for node in one_of_each.values()]
+    return {
+        "flavors": {group: flavor for group, flavor in shape.flavors.items() if flavor},
+        "domain": dict(domains[0]) if len(domains) == 1 else None,
+        "domain_count": len(domains) if shape.topology else None,
+    }
 
 
 def _finished_job(job: FinishedJob) -> Row:
@@ -125,7 +163,12 @@ def node_row(state: State, node: Node) -> Row:
         "cordoned": node.cordon is not None,
         "reason": node.cordon.reason if node.cordon else None,
         "resources": _written(spec.resources),
+        "usable": _written(dict.fromkeys(spec.resources, 0) | state.lanes.amounts(node.size)),
         "used": _written(state.lanes.amounts(node.used)),
+        "flavor": spec.flavor,
+        "devices": [written(amount) for amount in device_use(node)],
+        "bad_devices": bad_devices(node),
+        "domain": {label: spec.labels.get(label) for label in state.policy.topology_levels},
         "tasks": len(node.tasks),
         "labels": spec.labels,
         "taints": spec.taints,

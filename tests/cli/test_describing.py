@@ -55,6 +55,26 @@ SHRINK = {"type": "resize", "stop": tasks("n2"), "counts": {"main": 3}}
             | {"figures": figures("vision", 2, 4)},
             "claims room on n1 for 2 tasks (making_room); queue vision used gpu=2/4 of its quota",
         ),
+        (
+            PREEMPT
+            | {
+                "reason": "rebalance",
+                "figures": figures("a", 6, share=0.75),
+                "for_figures": figures("b", 0, share=0.25),
+            },
+            "evicts 3 tasks on n1, n2 for owner, then it waits again (rebalance); queue a used gpu=6, share 0.75;"
+            " queue b used gpu=0, share 0.25, and gets gpu=2",
+        ),
+        (
+            {"type": "admit", "reason": "fits", "attempt": 1, "groups": {"main": {"resources": {"gpu": 0.1}}}}
+            | {"start": [{"group": "main", "node": "n1", "devices": [0]}] * 3}
+            | {"flavors": {"main": "l4"}, "domain": {"block": None, "rack": "r1"}},
+            "3 tasks with 0.3 GPUs on n1 in rack=r1, flavor l4 (fits)",
+        ),
+        (
+            {"type": "reserve", "reason": "no_room", "nodes": {"n1": {}}, "flavors": {"head": "", "worker": "a100"}},
+            "room on n1, flavor a100 (no_room)",
+        ),
         ({"type": "unreserve", "reason": "outranked", "for": "agent"}, "gives up its room for agent (outranked)"),
     ],
 )

@@ -70,9 +70,9 @@ def test_the_map_has_each_gpu_with_its_job_and_a_bar_for_a_node_without_any(read
     found = read("nodes", at=START + 610)
     assert [name for name, *_ in found["jobs"]] == ["speech-1", "speech-2", "vision-1", MARKUP]
     assert found["nodes"] == [
-        ["gpu-1", "ready", "gpu", 8, [[0, 0, [0, 1, 2, 3]], [1, 2, [4, 5, 6, 7]]], [2]],
-        ["gpu-2", "ready", "cpu", 16, [[3, 0, 4]], []],
-        ["gpu-10", "cordoned", "gpu", 4, [], []],
+        ["gpu-1", "ready", "gpu", 8, [[0, 0, [0, 1, 2, 3], 1], [1, 2, [4, 5, 6, 7], 1]], [2], None, []],
+        ["gpu-2", "ready", "cpu", 16, [[3, 0, 4]], [], None, []],
+        ["gpu-10", "cordoned", "gpu", 4, [], [], None, []],
     ]
 
 

@@ -28,7 +28,10 @@ def services(tmp_path_factory):
         scheduler = site.start("scheduler", "--metrics-port", 0)
         gateway = start_gateway(site, "--metrics-port", 0)
         executor = site.executor("n1", "--resources", "gpu=2", "--metrics-port", 0)
-        site.client.send({"type": "queue.set", "queue": "team", "quota": {"gpu": 2}, "limit": {"gpu": 8}})
+        quota, limit = {"gpu": 2, "gpu@l4": 1}, {"gpu": 8, "gpu@l4": 1}
+        site.client.send({"type": "queue.set", "queue": "team", "quota": quota, "limit": limit})
+        site.client.send({"type": "node.set", "node": "small", "resources": {"gpu": 1}, "flavor": "l4"})
+        site.client.send({"type": "policy.set", "usage_half_life": "1h"})
         for name in ("runs", "waits"):
             site.client.submit(["sleep", "600"], name=name, queue="team", resources={"gpu": 2})
         site.await_decision("runs", "running")

@@ -1,5 +1,6 @@
 from moorage_schemas import limits
 from moorage_views.gauges import cluster_gauges, demand_gauges
+from tests.dashboard import mixed_story
 from tests.forecast.scenes import Scene
 from tests.simulating import event, job, node, queue
 
@@ -68,3 +69,31 @@ def test_labels_are_bounded_and_the_rest_is_summed():
     assert gauges["demand_resources"]["(other)"] == 3
     assert len(gauges["demand_nodes"]) == limits.METRIC_KINDS + 1
     assert gauges["demand_present_nodes"]["(other)"] == 10
+
+
+def test_flavors_have_metrics_of_their_own_and_bad_devices_are_in_no_size():
+    gauges = gauges_of(mixed_story.EVENTS, mixed_story.START + 300)
+    assert (gauges["cluster_size"], gauges["cluster_used"]) == ({"gpu": 18}, {"gpu": 12.75})
+    assert gauges["cluster_flavor_size"] == {"gpu,a100": 12, "gpu,h100": 4, "gpu,l4": 1}
+    assert gauges["cluster_flavor_used"] == {"gpu,a100": 8, "gpu,h100": 4, "gpu,l4": 0.75}
+    assert gauges["cluster_devices"] == {"free": 5, "partial": 1, "full": 12, "bad": 1}
+    assert gauges["queue_usage"] == {"default,true,gpu": 0.75, "lab,true,gpu": 12}
+    assert gauges["queue_flavor_usage"] == {"default,true,gpu,a100": 0, "lab,true,gpu,a100": 8}
+    assert (gauges["queue_quota"], gauges["queue_flavor_quota"]) == ({"lab,true,gpu": 16}, {"lab,true,gpu,a100": 5})
+    assert ("queue_limit" in gauges, gauges["queue_flavor_limit"]) == (False, {"lab,true,gpu,a100": 10})
+    assert gauges["queue_share"]["lab,true"] == 3 / 12
+    assert 0 < gauges["queue_past_share"]["lab,true"] < 3 / 12
+    assert gauges["demand_resources"] == {"gpu": 4}
+
+
+def test_flavors_are_bounded_too():
+    flavors = [f"f{number}" for number in range(limits.METRIC_FLAVORS + 3)]
+    amounts = {f"gpu@{flavor}": 1 for flavor in (*flavors, "secret")}
+    nodes = [node(flavor, gpu=2) | {"flavor": flavor} for flavor in flavors]
+    gauges = gauges_of([*nodes, queue("q", quota=amounts, limit=amounts)])
+    assert "secret" not in str(gauges)
+    assert gauges["cluster_size"] == {"gpu": 2 * len(flavors)}
+    assert len(gauges["cluster_flavor_size"]) == limits.METRIC_FLAVORS + 1
+    assert gauges["cluster_flavor_size"]["gpu,(other)"] == 6
+    assert gauges["queue_flavor_quota"]["q,true,gpu,(other)"] == 4
+    assert len(gauges["queue_flavor_limit"]) == limits.METRIC_FLAVORS

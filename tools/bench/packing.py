@@ -167,7 +167,9 @@ def given_out(method: str, nodes: Path, pods: list[Pod], seed: int, every: int =
 
 
 def main() -> None:
-    data = Path(os.environ.get("MOORAGE_TEST_DATA") or Path(__file__).resolve().parents[3] / "shared" / "data") / "openb"
+    data = (
+        Path(os.environ.get("MOORAGE_TEST_DATA") or Path(__file__).resolve().parents[3] / "shared" / "data") / "openb"
+    )
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     lists = [data / f"openb_pod_list_{name}.csv" for name in ("default", "gpuspec33")]
     parser.add_argument("lists", nargs="*", type=Path, default=lists, metavar="POD_LIST")

@@ -12,11 +12,12 @@ from moorage_schemas.values import written
 from moorage_views.answers import Answers
 from moorage_views.dashboard.tasks import phase_of
 from moorage_views.errors import NotFound
-from moorage_views.listings import Row
+from moorage_views.hardware import part_of
+from moorage_views.listings import Row, placement_of
 
 # Not `run`, which can hold secrets.
-_OF_A_GROUP = "name", "resources", "count", "min_count", "selector", "tolerations"
-_OF_A_JOB = "time_limit", "elastic", "preemptible", "required_node", "retries"
+_OF_A_GROUP = "name", "resources", "count", "min_count", "selector", "tolerations", "flavors"
+_OF_A_JOB = "time_limit", "elastic", "preemptible", "required_node", "retries", "topology"
 
 
 async def job_details(answers: Answers, uid: int, submitted: int, at: str | None) -> Row:
@@ -26,17 +27,20 @@ async def job_details(answers: Answers, uid: int, submitted: int, at: str | None
         "labels": orjson.loads(submission["labels"]),
         "groups": [{name: group.get(name) for name in _OF_A_GROUP} for group in submission["groups"]],
     }
-    job = (await answers.view(at)).state.jobs.get(submission["job"])
+    state = (await answers.view(at)).state
+    job = state.jobs.get(submission["job"])
     if job is None or job.uid != uid:
-        return details | {"tasks": [], "task_count": 0, "counts": None}
+        return details | {"tasks": [], "task_count": 0, "counts": None, "placement": None}
     tasks = job.attempt.tasks.values() if job.attempt else {}.values()
     return details | {
         "time_limit": None if job.time_limit == NEVER else written(job.time_limit),
         "counts": job.shape.counts,
+        "placement": placement_of(state, job) if job.attempt else None,
         "task_count": len(tasks),
         "tasks": [
             {"id": task.id, "group": task.group.name, "rank": task.rank, "state": phase_of(task)}
-            | {"node": task.node.name, "devices": task.devices or []}
+            | {"node": task.node.name, "devices": task.devices or [], "part": written(part_of(task))}
+            | {"bad_devices": sorted(task.node.bad_devices.intersection(task.devices or ()))}
             for task in islice(tasks, limits.DASHBOARD_PAGE)
         ],
     }

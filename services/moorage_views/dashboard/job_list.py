@@ -40,6 +40,8 @@ async def job_list(
         await labels.learn(_jobs_under((await answers.view(at)).state, None))
     view = await answers.view(at)
     jobs = _jobs_under(view.state, queue)
+    if search.flavors:
+        jobs = [job for job in jobs if isinstance(job, Job) and search.accepts(_flavors_of(job))]
     if search:
         known = labels.by_uid
         jobs = [
@@ -71,6 +73,11 @@ def _jobs_under(state: State, queue: str | None) -> list[Job | FinishedJob]:
         return jobs
     names = {below.name for below in state.queues[queue].subtree()} if queue in state.queues else {queue}
     return [job for job in jobs if job.queue in names]
+
+
+def _flavors_of(job: Job) -> list[str]:
+    """Those that it runs on, else those that it asks for."""
+    return [flavor for group in job.shape.groups.values() for flavor in group.constraint.flavors]
 
 
 def _row(view: View, job: Job | FinishedJob) -> Row:

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 from typing import Any
 
 from moorage_engine.state import Job, Node, Phase, Task
+from moorage_engine.vectors import DEVICE
 from moorage_schemas import limits
 from moorage_schemas.values import shown, written
 from moorage_views.dashboard.search import Search, searchable
 from moorage_views.dashboard.tasks import phase_of, size_of
 from moorage_views.errors import NotFound
+from moorage_views.hardware import bad_devices, part_of
 from moorage_views.listings import Row, node_row, state_of
 from moorage_views.view import View
 
@@ -18,13 +21,19 @@ _DIGITS = re.compile(r"[0-9]+")
 
 
 def node_map(view: View, resource: str, search: Search) -> Row:
-    """A job is `[name, uid, queue]`, and a node `[name, state, resource, size, held, reserved]`.
+    """A job is `[name, uid, queue]`, and a node `[name, state, resource, size, held, reserved, flavor, bad]`.
 
-    `held` has `[job, phase, part]`, where the part is a list of GPUs or else an amount, and `reserved` has jobs. Jobs
-    and queues are given by their place in the answer's own lists.
+    `held` has `[job, phase, amount]`, or for GPUs `[job, phase, devices, the part of each]`, and `reserved` has jobs.
+    Jobs and queues are given by their place in the answer's own lists. A domain is `[its label for each of the levels,
+    its number of nodes]`, and the nodes are in their order. A resource like `gpu@a100` leaves other flavors out.
     """
-    nodes = [node for node in view.state.nodes.values() if not search or _matches(node, search)]
-    nodes.sort(key=lambda node: _DIGITS.sub(lambda digits: digits[0].zfill(20), node.name))
+    resource, _, flavor = resource.partition("@")
+    nodes = [node for node in view.state.nodes.values() if not flavor or node.spec.flavor == flavor]
+    nodes = [node for node in nodes if not search or _matches(node, search)]
+    levels = view.state.policy.topology_levels
+    paths = {node: tuple([node.spec.labels.get(label) for label in levels]) for node in nodes}
+    ranks = {path: [(value is None, _natural(value or ""), value) for value in path] for path in set(paths.values())}
+    nodes.sort(key=lambda node: (ranks[paths[node]], _natural(node.name)))
     jobs: dict[Job, int] = {}
     rows = [_row(node, main_resource(node.spec.resources, resource), jobs) for node in nodes]
     queues = {name: place for place, name in enumerate(dict.fromkeys(job.queue for job in jobs))}
@@ -32,6 +41,8 @@ def node_map(view: View, resource: str, search: Search) -> Row:
         "resource": resource,
         "total": len(view.state.nodes),
         "nodes": rows,
+        "levels": levels,
+        "domains": [(path, len(list(its))) for path, its in groupby(nodes, paths.get)] if levels else [],
         "jobs": [(job.name, job.uid, queues[job.queue]) for job in jobs],
         "queues": list(queues),
     }
@@ -46,7 +57,8 @@ def node_details(view: View, name: str) -> Row:
         "reserved": [{"job": one.job.name, "uid": one.job.uid} for one in list(node.reserved)[: limits.DASHBOARD_PAGE]],
         "jobs": [
             {"job": job.name, "uid": job.uid, "queue": job.queue, "state": phase, "tasks": len(tasks)}
-            | {"resources": size_of(job, Counter(task.group.name for task in tasks)), "devices": _devices(tasks)}
+            | {"resources": size_of(job, Counter(task.group.name for task in tasks))}
+            | {"devices": [(devices, written(part)) for part, devices in _devices_by_part(tasks).items()]}
             for (job, phase), tasks in holders[: limits.DASHBOARD_PAGE]
         ],
         "jobs_left_out": max(len(holders) - limits.DASHBOARD_PAGE, 0),
@@ -58,22 +70,34 @@ def main_resource(amounts: dict[str, int], wanted: str = "gpu") -> str:
     return next((name for name in (wanted, "gpu", "cpu", *amounts) if amounts.get(name)), wanted)
 
 
+def _natural(name: str) -> str:
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name)
+
+
 def _matches(node: Node, search: Search) -> bool:
+    flavors = [node.spec.flavor] if node.spec.flavor else []
+    if not search.accepts(flavors):
+        return False
     jobs = {task.job for task in node.tasks.values()} | {reservation.job for reservation in node.reserved}
-    marks = [state_of(node), "reserved" if node.reserved else "", *node.spec.taints]
+    marks = [state_of(node), "reserved" if node.reserved else "", *node.spec.taints, *flavors]
+    marks += ["bad"] if bad_devices(node) else []
+    marks += ["shared"] if any(0 < part_of(task) < DEVICE for task in node.tasks.values()) else []
     text = "\n".join([node.name, *marks, *(job.name for job in jobs)])
     labels = searchable(node.spec.labels)
     return any(search.matches(text, labels, job) for job in (None, *jobs))
 
 
 def _row(node: Node, resource: str, jobs: dict[Job, int]) -> tuple[Any, ...]:
-    held = []
+    held: list[tuple[Any, ...]] = []
     for (job, phase), tasks in _holders(node).items():
-        part = _devices(tasks) if resource == "gpu" else written(sum(t.group.resources.get(resource, 0) for t in tasks))
-        if part:
-            held.append((jobs.setdefault(job, len(jobs)), _PHASES[phase], part))
+        if resource == "gpu":
+            for part, devices in _devices_by_part(tasks).items():
+                held.append((jobs.setdefault(job, len(jobs)), _PHASES[phase], devices, written(part)))
+        elif amount := sum(task.group.resources.get(resource, 0) for task in tasks):
+            held.append((jobs.setdefault(job, len(jobs)), _PHASES[phase], written(amount)))
     reserved = [jobs.setdefault(reservation.job, len(jobs)) for reservation in node.reserved]
-    return node.name, state_of(node), resource, written(node.spec.resources.get(resource, 0)), held, reserved
+    size = written(node.spec.resources.get(resource, 0))
+    return node.name, state_of(node), resource, size, held, reserved, node.spec.flavor, bad_devices(node)
 
 
 def _holders(node: Node) -> dict[tuple[Job, Phase], list[Task]]:
@@ -83,5 +107,14 @@ def _holders(node: Node) -> dict[tuple[Job, Phase], list[Task]]:
     return holders
 
 
-def _devices(tasks: list[Task]) -> list[int]:
-    return [device for task in tasks for device in task.devices or ()]
+def _devices_by_part(tasks: list[Task]) -> dict[int, list[int]]:
+    """By what these tasks together hold of each."""
+    parts: dict[int, int] = {}
+    for task in tasks:
+        part = part_of(task)
+        for device in task.devices or ():
+            parts[device] = parts.get(device, 0) + part
+    devices: dict[int, list[int]] = {}
+    for device, part in sorted(parts.items()):
+        devices.setdefault(part, []).append(device)
+    return devices

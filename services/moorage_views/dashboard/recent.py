@@ -15,10 +15,9 @@ from moorage_views.quoting import without_quoted_env
 
 _TYPES = "admit", "preempt", "resize", "reserve", "unreserve", "stop", "finish", "reject"
 _HAS_ONE = re.compile(rb'\{"type":"(?:%b)","v":' % "|".join(_TYPES).encode())
-# Not `groups`, whose `run` can hold secrets.
 _FIELDS = (
     *("type", "seq", "step", "time", "reason", "job", "uid", "node", "for", "for_uid", "attempt", "start", "stop"),
-    *("counts", "nodes", "claim", "start_by", "requeue", "outcome", "cause", "message"),
+    *("counts", "nodes", "claim", "start_by", "requeue", "outcome", "cause", "message", "flavors", "domain"),
 )
 _FIRST_WINDOW = 256  # offsets
 
@@ -38,6 +37,8 @@ async def recent_decisions(answers: Answers, at: str | None) -> Row:
 
 def _public(decision: Row) -> Row:
     row = {name: decision[name] for name in _FIELDS if name in decision}
+    if "groups" in decision:  # Not their `run`, which can hold secrets.
+        row["groups"] = {name: {"resources": group["resources"]} for name, group in decision["groups"].items()}
     return row | {"message": without_quoted_env(row["message"])} if row["type"] == "reject" else row
 
 

@@ -1,7 +1,7 @@
 """What a search box means: terms that must all match, whatever their letter case."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import orjson
 
@@ -10,28 +10,33 @@ from moorage_schemas import limits
 from moorage_views.errors import BadQuestion
 
 _TERM = re.compile(r'"([^"]+)"|([^\s"]+)')
-_WHOLE = re.compile(r"(user|job):(.+)")
+_WHOLE = re.compile(r"(user|job|flavor):(.+)")
 
 
 class Search:
-    """A term is a part of any text or label, or else all of one: `key=value`, `key=`, `user:NAME` or `job:NAME`."""
+    """A term is a part of any text or label, or else all of one: `key=value`, `key=`, or `user:`, `job:`, `flavor:`."""
 
     def __init__(self, text: str) -> None:
         terms = {quoted or plain for quoted, plain in _TERM.findall(text.casefold())}
         if len(terms) > limits.SEARCH_TERMS:
             raise BadQuestion(f"the search has {len(terms)} terms; the limit is {limits.SEARCH_TERMS}")
-        self._of_a_job = [whole.groups() for term in terms if (whole := _WHOLE.fullmatch(term))]
+        wholes = [whole.groups() for term in terms if (whole := _WHOLE.fullmatch(term))]
+        self._of_a_job = [(field, wanted) for field, wanted in wholes if field != "flavor"]
+        self.flavors = {wanted for field, wanted in wholes if field == "flavor"}
         self._terms = [(term, _in_labels(term)) for term in terms if not _WHOLE.fullmatch(term)]
 
     def __bool__(self) -> bool:
-        return bool(self._terms or self._of_a_job)
+        return bool(self._terms or self._of_a_job or self.flavors)
 
     @property
     def needs_labels(self) -> bool:
         return bool(self._terms)
 
+    def accepts(self, flavors: Collection[str]) -> bool:
+        return self.flavors <= {flavor.casefold() for flavor in flavors}
+
     def matches(self, text: str, labels: str, job: Job | FinishedJob | None) -> bool:
-        """`labels` is from `searchable`."""
+        """In all but its flavors. `labels` is from `searchable`."""
         for field, wanted in self._of_a_job:
             if job is None or (job.name if field == "job" else job.user or "").casefold() != wanted:
                 return False

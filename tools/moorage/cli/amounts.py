@@ -12,7 +12,7 @@ def show_amounts(amounts: Mapping[str, float], of: Mapping[str, float] | None = 
 
 
 def _amount(resource: str, amount: float) -> str:
-    for size, suffix in _BINARY_UNITS if resource == "memory" or amount >= 1024**2 else ():
+    for size, suffix in _BINARY_UNITS if resource.partition("@")[0] == "memory" or amount >= 1024**2 else ():
         if amount >= size:
             return f"{round(amount / size, 1):g}{suffix}"
     return str(amount)

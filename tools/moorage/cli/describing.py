@@ -11,6 +11,7 @@ Fields = Mapping[str, Any]
 
 _MOST_LISTED = 4
 _BY_PRIORITY = ("higher_priority", "required_node")
+_BY_SHARE = ("giving_back", "rebalance")
 
 
 def describe(decision: Fields) -> str:
@@ -41,9 +42,22 @@ def describe_cause(cause: Fields) -> str:
 
 
 def _admit(admit: Fields) -> str:
-    gpus = sum(len(task.get("devices") or ()) for task in admit["start"])
+    gpus = round(sum(_gpus_of(task, admit) for task in admit["start"]), 3)
     text = _count(len(admit["start"]), "task") + (f" with {_count(gpus, 'GPU')}" if gpus else "")
-    return f"{text} on {_nodes_of(admit['start'])}" + (f", attempt {admit['attempt']}" if admit["attempt"] > 1 else "")
+    domain = ",".join(f"{label}={value}" for label, value in (admit.get("domain") or {}).items() if value is not None)
+    text += f" on {_nodes_of(admit['start'])}{f' in {domain}' if domain else ''}{_flavors(admit)}"
+    return text + (f", attempt {admit['attempt']}" if admit["attempt"] > 1 else "")
+
+
+def _gpus_of(task: Fields, admit: Fields) -> float:
+    """A part of a device is listed like a whole one."""
+    devices = len(task.get("devices") or ())
+    return devices and float(min(devices, admit["groups"][task["group"]]["resources"]["gpu"]))
+
+
+def _flavors(decision: Fields) -> str:
+    flavors = dict.fromkeys(filter(None, (decision.get("flavors") or {}).values()))
+    return f", flavor{'s' if len(flavors) > 1 else ''} {_some(flavors)}" if flavors else ""
 
 
 def _preempt(preempt: Fields) -> str:
@@ -56,6 +70,7 @@ def _reserve(reserve: Fields) -> str:
     if reserve.get("claim"):
         size = f" for {_count(sum(reserve['counts'].values()), 'task')}" if reserve.get("counts") else ""
         room = f"claims {room}{size}"
+    room += _flavors(reserve)
     return room if reserve.get("start_by") is None else f"{room}, to start by {_moment(reserve['start_by'])}"
 
 
@@ -78,7 +93,7 @@ def _figures(decision: Fields) -> str:
         return ""
     if decision["reason"] in _BY_PRIORITY:
         return f"; priority {own['priority']} against {other['priority']}" if other else ""
-    with_share = decision["reason"] == "giving_back"
+    with_share = decision["reason"] in _BY_SHARE
     text = f"; {_standing(own, with_share)}"
     return f"{text}; {_standing(other, with_share)}, and gets {show_amounts(other['size'])}" if other else text
 
@@ -109,8 +124,8 @@ def _some(names: Iterable[str]) -> str:
     return ", ".join(every[:_MOST_LISTED]) + more
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _count(number: float, noun: str) -> str:
+    return f"{number:.12g} {noun}{'' if number == 1 else 's'}"
 
 
 def _moment(seconds: float) -> str:

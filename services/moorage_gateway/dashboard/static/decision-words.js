@@ -1,7 +1,7 @@
 // A decision in two short lines. A job's page has the whole sentence, with its figures.
 
 import { between, h } from "./dom.js";
-import { count, near, sum, words } from "./format.js";
+import { count, domainName, near, sum, words } from "./format.js";
 import { jobLink, nodeLinks } from "./parts.js";
 
 const subject = (decision) => jobLink(decision.job, decision.uid);
@@ -10,8 +10,10 @@ const size = (decision) => count(sum(Object.values(decision.counts)), "task");
 const cause = ({ cause }) =>
   cause?.message ?? (cause?.exit_code == null ? cause?.node : `exit code ${cause.exit_code}`);
 
-function where(tasks) {
-  const gpus = sum(tasks.map((task) => task.devices?.length ?? 0));
+const flavors = (decision) => [...new Set(Object.values(decision.flavors ?? {}))].filter(Boolean).join(", ");
+
+function where(tasks, groups) {
+  const gpus = sum(tasks.map((task) => groups?.[task.group].resources.gpu ?? 0));
   const nodes = [...new Set(tasks.map((task) => task.node))];
   return (
     nodes.length > 0 && [
@@ -27,7 +29,9 @@ const WORDS = {
   admit: (d) => [
     "good",
     [subject(d), d.attempt > 1 ? " started again" : " started"],
-    where(d.start),
+    where(d.start, d.groups),
+    flavors(d),
+    d.domain && h("span.name", domainName(Object.entries(d.domain))),
     d.reason !== "fits" && words(d.reason),
   ],
   preempt: (d) => ["bad", [subject(d), " evicted", forWhom(d)], words(d.reason), where(d.stop)],
@@ -41,6 +45,7 @@ const WORDS = {
     "violet",
     [subject(d), d.claim ? " claimed room" : " reserved room"],
     Object.keys(d.nodes).length ? nodeLinks(Object.keys(d.nodes), undefined, 1) : "under its limits",
+    flavors(d),
     d.start_by == null ? words(d.reason) : `starts by ${near(d.start_by, d.time)}`,
   ],
   unreserve: (d) => ["violet", [subject(d), " lost its reservation", forWhom(d, "to")], words(d.reason)],

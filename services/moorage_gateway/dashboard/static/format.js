@@ -15,24 +15,40 @@ const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 
 export const number = (value) => NUMBERS.format(value);
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const percent = (part) => `${number(100 * part)}%`;
 export const words = (code) => code.replaceAll("_", " ");
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+/** `gpu@a100` is a resource and a flavor. */
+export const splitResource = (name) => name.split("@");
+
 export function resourceTitle(name) {
+  const [resource, flavor] = splitResource(name);
+  if (flavor) return `${resourceTitle(resource)} on ${flavor}`;
   return NAMES.has(name) ? `${NAMES.get(name)}s` : name === "memory" ? "Memory" : name;
 }
 
 export function quantity(resource, value) {
-  if (resource !== "memory" || value < 1024) return number(value);
+  if (splitResource(resource)[0] !== "memory" || value < 1024) return number(value);
   const power = Math.min(Math.floor(Math.log2(value) / 10), BINARY_UNITS.length);
   return `${number(Math.round((10 * value) / 1024 ** power) / 10)} ${BINARY_UNITS[power - 1]}`;
 }
 
-export function amount(resource, value) {
+export function amount(name, value) {
+  const [resource, flavor] = splitResource(name);
+  if (flavor) return `${amount(resource, value)} on ${flavor}`;
   if (NAMES.has(resource)) return count(value, NAMES.get(resource));
   return resource === "memory" ? quantity(resource, value) : `${number(value)} ${resource}`;
 }
+
+/** Like `0, 1, 2`, or `3 (25%)` for a part of each. */
+export const devices = (indexes, part) =>
+  indexes.map((index) => (part < 1 ? `${index} (${percent(part)})` : index)).join(", ");
+
+/** Pairs of a level and its label, from the widest down. */
+export const domainName = (levels) =>
+  levels.map(([level, value]) => (value === null ? `no ${level}` : `${level} ${value}`)).join(" › ");
 
 /** GPUs first, then CPUs. */
 export function amounts(resources) {

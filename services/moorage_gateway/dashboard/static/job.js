@@ -2,13 +2,15 @@
 
 import { elsewhere, here } from "./address.js";
 import { jobColour } from "./colours.js";
-import { byId, fill, h } from "./dom.js";
-import { amounts, count, duration, near, number, sentence } from "./format.js";
+import { between, byId, fill, h } from "./dom.js";
+import { amounts, count, devices, duration, near, number, sentence } from "./format.js";
 import { linked, othersIn, timeline } from "./job-history.js";
 import {
   badge,
+  domainLink,
   empty,
   facts,
+  flavorLink,
   jobAddress,
   jobChip,
   nodeLink,
@@ -63,6 +65,7 @@ function heading(explanation, details) {
       ["User", user && h("a.name", { href: elsewhere({ view: "jobs", q: searchFor(`user:${user}`) }) }, user)],
       ["Priority", number(priority)],
       ["Submitted", near(history[0].time, time)],
+      ...placement(details),
       ["Starts by", start_by != null && near(start_by, time)],
       ["Earlier job of this name", earlier_uid && h("a", { href: jobAddress(job, earlier_uid) }, `uid ${earlier_uid}`)],
       ["Labels", tags(details.labels, "jobs")],
@@ -73,6 +76,17 @@ function heading(explanation, details) {
     ),
     relations(explanation),
   );
+}
+
+function placement({ placement, groups, topology }) {
+  if (!placement) return [];
+  const { flavors, domain, domain_count } = placement;
+  const given = Object.entries(flavors).map(([group, flavor]) => [groups.length > 1 && `${group}: `, flavorLink(flavor)]);
+  const spread = domain_count > 1 && `${number(domain_count)} domains of the level ${topology.preferred}`;
+  return [
+    ["Flavor", given.length > 0 && between(given, ", ")],
+    ["Domain", domain ? domainLink(domain) : spread],
+  ];
 }
 
 function relations({ blocked_by, omitted, history }) {
@@ -102,6 +116,8 @@ function relations({ blocked_by, omitted, history }) {
   return pairs.some(([, value]) => value) && facts(pairs);
 }
 
+const badDevices = (indexes) => h("span.alarm", ` · ${indexes.join(", ")} ${indexes.length > 1 ? "are" : "is"} bad`);
+
 function tasks({ tasks, task_count }) {
   const row = (task) => ({
     key: task.id,
@@ -109,7 +125,7 @@ function tasks({ tasks, task_count }) {
       h("span.name", `${task.group} ${task.rank}`),
       badge(task.state),
       nodeLink(task.node),
-      task.devices.join(", "),
+      [devices(task.devices, task.part), task.bad_devices.length > 0 && badDevices(task.bad_devices)],
       String(task.id),
     ],
   });
@@ -119,10 +135,13 @@ function tasks({ tasks, task_count }) {
   ];
 }
 
-function request({ groups, counts, time_limit, elastic, preemptible, required_node, retries }) {
-  const row = ({ name, resources, count, min_count, selector, tolerations }) => {
+const wish = ({ required, preferred }) => (required ? `one ${required}, required` : `one ${preferred}, preferred`);
+
+function request({ groups, counts, time_limit, elastic, preemptible, required_node, retries, topology }) {
+  const row = ({ name, resources, count, min_count, selector, tolerations, flavors }) => {
     const full = counts?.[name] ?? count;
     const rules = [
+      ...(flavors ? [flavors.join(", else ")] : []),
       ...Object.entries(selector).map(([key, values]) => `${key}=${values.join("|")}`),
       ...tolerations.map((taint) => `tolerates ${taint}`),
     ];
@@ -139,6 +158,7 @@ function request({ groups, counts, time_limit, elastic, preemptible, required_no
       ["Preemptible", preemptible === false ? "no" : "yes"],
       ["Retries", retries],
       ["Required node", required_node && nodeLink(required_node)],
+      ["Topology", topology && h("span.name", wish(topology))],
     ]),
     table(["Group", "Tasks", "Each needs", "Nodes?"], groups.map(row)),
   ];

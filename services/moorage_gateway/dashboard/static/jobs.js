@@ -41,12 +41,19 @@ function row(job, now) {
     badge(job.outcome ?? job.state),
     queueLink(job.queue),
     h("span.name", job.user ?? ""),
-    amounts(job.resources ?? {}) || count(sum(Object.values(job.counts)), "task"),
+    [amounts(job.resources ?? {}) || count(sum(Object.values(job.counts)), "task"), flavors(job)],
     number(job.priority),
     h("span", { title: `Submitted at ${stamp(job.submitted)}` }, duration(now - job.submitted)),
     h("span.note", whereOrWhy(job, now)),
   ];
   return { key: job.uid, cells };
+}
+
+/** Those that it runs on, else those that it asks for. */
+function flavors(job) {
+  const names = [...new Set(Object.values({ ...job.flavors_asked, ...job.flavors }).flat())];
+  const more = names.length > 1 && ` +${names.length - 1}`;
+  return names.length > 0 && h("span.mark", { title: names.join(", ") }, names[0], more);
 }
 
 function whereOrWhy(job, now) {

@@ -5,6 +5,7 @@ import { get, getIfFound, Refusal } from "./api.js";
 import { byId, fill, h } from "./dom.js";
 import { Feed } from "./feed.js";
 import { focusSearch, showFields } from "./fields.js";
+import { showFlavors } from "./flavors.js";
 import { clock, iso, sentence } from "./format.js";
 import { showJob } from "./job.js";
 import { showJobs } from "./jobs.js";
@@ -12,6 +13,7 @@ import { Loader } from "./loader.js";
 import { redrawMap, showMap } from "./map.js";
 import { showNode } from "./node.js";
 import { showOverview } from "./overview.js";
+import { showPolicy } from "./policy.js";
 import { recall, remember } from "./storage.js";
 import { showTime, showWhetherLive, step } from "./timebar.js";
 import { demandToken, onTokenChange, withdrawDemand } from "./token.js";
@@ -74,7 +76,11 @@ function show(frame, settled) {
   showFields(overview, resource);
   showTime(overview, settled);
   showWhetherLive(true);
-  if (asked.view === "overview") showOverview(overview, resource);
+  if (asked.view === "overview") {
+    showOverview(overview, resource);
+    showFlavors(overview, resource);
+    showPolicy(overview);
+  }
   if (asked.view === "nodes") showNode(asked.node, frame.node);
   if (asked.view === "jobs") showJobs(frame.list, asked, overview.time);
   if (asked.view === "job") showJob(asked, frame.job);

@@ -1,6 +1,8 @@
 // Draws the nodes that are in view.
 
 import { themeColour } from "./colours.js";
+import { within } from "./map-grid.js";
+import { piecesOf } from "./map-shapes.js";
 
 const COLOURS = ["sunken", "surface", "line", "free", "text", "muted", "violet", "warn", "bad", "accent", "hatch"];
 
@@ -16,20 +18,35 @@ export function paint(canvas, { grid, nodes, top, width, height, colourOf, point
   pen.translate(0, -top);
   pen.font = `500 11px ${getComputedStyle(canvas).fontFamily}`;
 
-  const [first, end] = grid.within(top, height);
+  const inView = (boxes) => boxes.slice(...within(boxes, top, height));
+  for (const { x, y, width, text } of inView(grid.headings)) {
+    pen.save();
+    Object.assign(pen, { font: pen.font.replace(/^\d+ 11px/, "600 12px"), fillStyle: theme.text });
+    pen.fillText(shortened(pen, text, width), x + 1, y + 17);
+    pen.restore();
+  }
+  for (const frame of inView(grid.frames)) paintFrame(pen, frame, large, theme);
+
+  const [first, end] = within(grid.boxes, top, height);
   for (let index = first; index < end; index++) {
-    const [node, box] = [nodes[index], grid.box(index)];
+    const [node, box] = [nodes[index], grid.boxes[index]];
     const radius = large ? 7 : 3;
     if (large) fillBox(pen, box, radius, theme.sunken);
     if (node.state !== "ready") fillBox(pen, box, radius, cordoned);
-    for (const piece of grid.pieces(index, node)) {
+    const pieces = piecesOf(node, box, grid.card);
+    for (const piece of pieces) {
       const free = piece.job === undefined;
-      const round = large ? 3 : 0;
+      const round = large && !piece.cell ? 3 : 0;
+      if (large && piece.cell) clipTo(pen, piece.cell, 3);
       pen.globalAlpha = free ? 1 : (pointedJob ?? piece.job) !== piece.job ? 0.3 : piece.state === "starting" ? 0.6 : 1;
       fillBox(pen, piece, round, free ? (node.state === "ready" ? theme.free : theme.hatch) : colourOf(piece.job));
       if (piece.state === "stopping") fillBox(pen, piece, round, stopping);
+      if (large && piece.cell) pen.restore();
     }
     pen.globalAlpha = 1;
+    for (const cell of new Set(pieces.filter(({ bad }) => bad).map((piece) => piece.cell ?? piece))) {
+      crossOut(pen, cell, large ? 3 : 0, theme);
+    }
     if (marked.includes(index)) outline(pen, box, radius, theme.accent, 2);
     else if (node.reserved.length) outline(pen, box, radius, theme.violet, 1.5, [4, 3]);
     else if (!large && node.state !== "ready") outline(pen, box, radius, theme.warn, 1.5);
@@ -37,8 +54,39 @@ export function paint(canvas, { grid, nodes, top, width, height, colourOf, point
   }
 }
 
+/** What does not fit beside the name is left out, the flavor first. Large cards name their own. */
+function paintFrame(pen, frame, large, theme) {
+  const { name, flavor, use } = frame.domain;
+  const [left, room, baseline] = [frame.x + 8, frame.width - 16, frame.y + 15];
+  const fits = (text) => pen.measureText(name + text).width + 8 <= room;
+  const note = [[!large && flavor, use], [use]].map((parts) => parts.filter(Boolean).join(" · ")).find(fits) ?? "";
+  outline(pen, frame, 9, theme.line, 1);
+  pen.fillStyle = theme.text;
+  pen.fillText(shortened(pen, name, room), left, baseline);
+  pen.fillStyle = theme.muted;
+  pen.fillText(note, left + room - pen.measureText(note).width, baseline);
+}
+
+/** A task may still be on a bad GPU, so its colour shows around the mark. */
+function crossOut(pen, cell, radius, theme) {
+  const half = Math.min(cell.width, cell.height, 14) / 2;
+  const [x, y, reach] = [cell.x + cell.width / 2, cell.y + cell.height / 2, half * 0.4];
+  fillBox(pen, { x: x - half, y: y - half, width: 2 * half, height: 2 * half }, radius, theme.bad);
+  Object.assign(pen, { strokeStyle: theme.surface, lineWidth: radius ? 1.5 : 1 });
+  pen.setLineDash([]);
+  const [left, right, top, bottom] = [x - reach, x + reach, y - reach, y + reach];
+  pen.stroke(new Path2D(`M${left} ${top} ${right} ${bottom}M${right} ${top} ${left} ${bottom}`));
+}
+
+function clipTo(pen, { x, y, width, height }, radius) {
+  pen.save();
+  pen.beginPath();
+  pen.roundRect(x, y, width, height, radius);
+  pen.clip();
+}
+
 function caption(pen, node, box, inset, theme) {
-  const note = node.state === "ready" ? node.note : node.state;
+  const note = node.state === "ready" ? node.note && shortened(pen, node.note, box.width * 0.45) : node.state;
   const [left, right, baseline] = [box.x + inset, box.x + box.width - inset, box.y + inset + 10];
   const noteWidth = note ? pen.measureText(note).width : 0;
   pen.fillStyle = theme.text;

@@ -1,60 +1,24 @@
-// Where the map puts each node, and each piece inside a node. Drawing and pointing share these.
+// The pieces inside a node of the map. Drawing and pointing share these.
 
-const LARGE = { width: 112, height: 50, gap: 8, inset: 7, title: 17, between: 2 };
-const SMALL = { width: 34, height: 20, gap: 4, inset: 2, title: 0, between: 1 };
-const MOST_LARGE = 200;
+const TASK_STATES = ["running", "starting", "stopping"];
 
-export const TASK_STATES = ["running", "starting", "stopping"];
-
-export class Grid {
-  constructor(nodes, width, size) {
-    const card = size === "large" || (size !== "small" && nodes <= MOST_LARGE) ? LARGE : SMALL;
-    // A few nodes get wider cards, and so room for their names.
-    const fitting = Math.max(1, Math.floor((width + card.gap) / (card.width + card.gap)));
-    this.columns = card === LARGE ? Math.min(fitting, Math.max(nodes, Math.ceil(fitting / 2))) : fitting;
-    this.card = { ...card, width: (width + card.gap) / this.columns - card.gap };
-    this.nodes = nodes;
-    this.pitch = card.height + card.gap;
-    this.height = Math.max(0, Math.ceil(nodes / this.columns) * this.pitch - card.gap);
-  }
-
-  box(index) {
-    const { width, height, gap } = this.card;
-    const x = Math.round((index % this.columns) * (width + gap));
-    return { x, y: Math.floor(index / this.columns) * this.pitch, width: Math.floor(width), height };
-  }
-
-  indexAt(x, y) {
-    const index = Math.floor(y / this.pitch) * this.columns + Math.floor(x / (this.card.width + this.card.gap));
-    return index >= 0 && index < this.nodes && contains(this.box(index), x, y) ? index : null;
-  }
-
-  /** The first node in view, and the one after the last. */
-  within(top, height) {
-    return [
-      Math.floor(top / this.pitch) * this.columns,
-      Math.min(Math.ceil((top + height) / this.pitch) * this.columns, this.nodes),
-    ];
-  }
-
-  /** Boxes with a `job` and a `state` where the room is held: one for each GPU, or else slices of one bar. */
-  pieces(index, node) {
-    const { inset, title, between } = this.card;
-    const { x, y, width, height } = this.box(index);
-    const room = { x: x + inset, y: y + inset + title, width: width - 2 * inset, height: height - 2 * inset - title };
-    return node.resource === "gpu" ? cells(node, room, between) : slices(node, room);
-  }
+/** Boxes with a `job` and a `state` where the room is held: one for each GPU or part of one, or else slices of a bar. */
+export function piecesOf(node, { x, y, width, height }, { inset, title, between }) {
+  const room = { x: x + inset, y: y + inset + title, width: width - 2 * inset, height: height - 2 * inset - title };
+  return node.resource === "gpu" ? cells(node, room, between) : slices(node, room);
 }
 
-/** With a pixel to each side, so that the pointer finds nothing between two GPUs to flicker on. */
-export const contains = (box, x, y) =>
-  x >= box.x - 1 && x < box.x + box.width + 1 && y >= box.y - 1 && y < box.y + box.height + 1;
+/** For each GPU that is in use, who holds how much of it. */
+export function holdersOf(node) {
+  const holders = [];
+  for (const [job, state, devices, amount] of node.held) {
+    for (const device of devices) (holders[device] ??= []).push({ job, state: TASK_STATES[state], amount });
+  }
+  return holders;
+}
 
 function cells(node, room, between) {
-  const holders = [];
-  for (const [job, state, devices] of node.held) {
-    for (const device of devices) holders[device] = { job, state: TASK_STATES[state] };
-  }
+  const holders = holdersOf(node);
   const total = Math.max(Math.floor(node.size), holders.length); // a node may have shrunk under its tasks
   const rows = Math.max(1, Math.round(Math.sqrt((total * room.height) / room.width)));
   const columns = Math.ceil(total / rows);
@@ -64,8 +28,26 @@ function cells(node, room, between) {
     const [column, row] = [device % columns, Math.floor(device / columns)];
     const [x, y] = [edge(room.x, room.width, columns, column), edge(room.y, room.height, rows, row)];
     const width = edge(room.x, room.width, columns, column + 1) - gap - x;
-    return { x, y, width, height: edge(room.y, room.height, rows, row + 1) - gap - y, device, ...holders[device] };
-  });
+    const height = edge(room.y, room.height, rows, row + 1) - gap - y;
+    return layers({ x, y, width, height, device, bad: node.bad.includes(device) }, holders[device] ?? []);
+  }).flat();
+}
+
+/** A shared GPU fills along its longer side: from the left, or from the bottom. Each of its layers knows the whole `cell`. */
+function layers(cell, holders) {
+  if (!holders.length || holders[0].amount === 1) return { ...cell, ...holders[0] };
+  let taken = 0;
+  const layer = (holder) => {
+    const length = Math.max(cell.width, cell.height);
+    const [from, to] = [taken, (taken += holder.amount)].map((part) => Math.round(length * Math.min(part, 1)));
+    const thickness = to - from > 3 && to < length ? to - from - 1 : to - from;
+    const box =
+      cell.width > cell.height
+        ? { x: cell.x + from, width: thickness }
+        : { y: cell.y + length - from - thickness, height: thickness };
+    return { ...cell, ...box, cell, ...holder };
+  };
+  return [...holders.map(layer), layer({ amount: 1 - taken })];
 }
 
 function slices(node, room) {

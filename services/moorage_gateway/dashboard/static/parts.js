@@ -3,7 +3,7 @@
 import { elsewhere, here } from "./address.js";
 import { jobColour } from "./colours.js";
 import { between, h } from "./dom.js";
-import { near, stamp, words } from "./format.js";
+import { domainName, near, stamp, words } from "./format.js";
 
 const LONGEST_TERM = 400;
 const TONES = {
@@ -26,6 +26,7 @@ export const jobLink = (job, uid) => h("a.name", { href: jobAddress(job, uid) },
 export const jobChip = (job, uid) => h("span.chip", swatch(jobColour(uid)), jobLink(job, uid));
 export const nodeLink = (node) => h("a.name", { href: nodeAddress(node) }, node);
 export const queueLink = (queue) => h("a.name", { href: elsewhere({ view: "jobs", queue }) }, queue);
+export const flavorLink = (flavor) => h("a.name", { href: elsewhere({ view: "nodes", q: `flavor:${flavor}` }) }, flavor);
 export const toneOf = (state) => TONES[state] ?? "";
 export const badge = (state) => h(`span.badge.${toneOf(state)}`, words(state));
 export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", text));
@@ -36,6 +37,14 @@ export function momentLink({ time, step }, now) {
     { href: here({ at: `step:${step}` }), title: `Go to ${stamp(time)}, step ${step}` },
     near(time, now),
   );
+}
+
+/** It leads to the domain's nodes. */
+export function domainLink(domain) {
+  const levels = Object.entries(domain);
+  const known = levels.filter(([, value]) => value !== null);
+  const q = known.map(([level, value]) => searchFor(`${level}=${value}`)).join(" ");
+  return known.length > 0 && h("a.name", { href: elsewhere({ view: "nodes", q }) }, domainName(levels));
 }
 
 export function nodeLinks(nodes, total = nodes.length, most = 2) {
