@@ -218,6 +218,7 @@ class Kind(Model):
     domain: dict[str, str]
     """For gangs that require a topology: the labels that all new nodes are taken to share, with an unused value."""
     own_labels: list[str]
+    whole_gpus: bool
     """And those of which each new node is taken to have a value of its own."""
     present: int
     like: str | None

@@ -16,7 +16,7 @@ def node_set(state, name, **changes):
     spec = state.nodes[name].spec if name in state.nodes else state.absent_nodes[name].spec
     resources = {key: amount / 1000 for key, amount in spec.resources.items()}
     described = {"resources": resources, "labels": spec.labels, "taints": spec.taints, "flavor": spec.flavor}
-    return {"type": "node.set", "node": name} | described | changes
+    return {"type": "node.set", "node": name, "whole_gpus": spec.whole_gpus} | described | changes
 
 
 def update(job, **changes):
@@ -122,6 +122,8 @@ def cause_on_a_node(state, name, cause, ask):
             return [described | {"taints": [taint for taint in described["taints"] if taint != cause["taint"]]}]
         case "flavor":
             return [described | {"flavor": cause["flavors"][0] or None}]
+        case "whole_gpus":
+            return [described | {"whole_gpus": False}]
         case "no_domain":
             return [described | {"labels": described["labels"] | {cause["label"]: "any"}}]
         case "other_domain":

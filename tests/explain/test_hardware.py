@@ -46,6 +46,12 @@ def test_a_job_is_explained_on_each_of_its_flavors(journal_of):
     ]
 
 
+def test_a_part_of_a_gpu_is_told_of_the_nodes_that_give_out_whole_ones(journal_of):
+    answer = journal_of(node("n1", gpu=8) | {"whole_gpus": True}, job("half", gpu=0.5), until=1).explain("half")
+    assert answer["reason"] == "exceeds_nodes"
+    assert answer["summary"][1] == "It needs 0.5 GPUs on one node. Node n1 gives out whole GPUs only."
+
+
 def test_a_gang_that_names_no_flavor_is_told_of_those_that_have_its_resources(journal_of):
     answer = journal_of(
         node("plain", cpu=64),

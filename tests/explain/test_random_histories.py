@@ -45,7 +45,7 @@ def with_all_options(seed):
 
 def test_it_is_true_of_devices_flavors_and_domains_too():
     tally = checked(with_all_options, SEEDS_WITH_OPTIONS)
-    causes = "flavor", "no_domain", "other_domain", "bad_devices", "no_device"
+    causes = "flavor", "no_domain", "other_domain", "bad_devices", "no_device", "whole_gpus"
     wanted = [*(("node", cause) for cause in causes), ("on", "other flavors"), ("room", "in no one domain")]
     assert not [what for what in wanted if not tally[what]]
 

@@ -71,6 +71,6 @@ def nodes_like(kind, number):
     return [
         {"type": "node.set", "node": f"new-{place}", "resources": kind["resources"], "taints": kind["taints"]}
         | {"labels": kind["labels"] | kind["domain"] | dict.fromkeys(["hostname", *kind["own_labels"]], f"new-{place}")}
-        | {"flavor": kind["flavor"]}
+        | {"flavor": kind["flavor"], "whole_gpus": kind["whole_gpus"]}
         for place in range(number)
     ]

@@ -33,7 +33,7 @@ def test_a_gang_counts_whole_and_free_room_counts_too():
     assert demand["resources"] == {"gpu": 28}
     assert demand["kinds"] == [
         {"kind": "gpu=8", "resources": {"gpu": 8}, "labels": {}, "taints": [], "present": 2, "like": "n1"}
-        | {"flavor": None, "domain": {}, "own_labels": []}
+        | {"flavor": None, "domain": {}, "own_labels": [], "whole_gpus": False}
         | {"add": 3, "starts": ["gang"], "more": False}
     ]
 

@@ -26,6 +26,13 @@ def test_flavors_tell_kinds_apart():
     assert counts(demand) == {"gpu=8,flavor:a100": (3, ["picky", "any"]), "gpu=8,flavor:v100": (2, ["any"])}
 
 
+def test_nodes_of_whole_gpus_are_a_kind_that_starts_no_part_of_one():
+    events = node("whole", gpu=1) | {"whole_gpus": True}, node("shared", gpu=1), job("one", gpu=1, count=2)
+    events += (job("half", 1, gpu=0.5),)
+    assert counts(demand_of(*events)) == {"gpu=1": (1, ["half"]), "gpu=1,whole_gpus": (0, [])}
+    assert counts(demand_of(*events, node="gpu=8,whole_gpus")) == {"gpu=8,whole_gpus": (0, [])}
+
+
 def test_a_flavor_that_no_node_has_can_be_given():
     events = *FLAVORED, job("new", 1, gpu=8, flavors=["h100"])
     assert names(demand_of(*events)) == ["new"]

@@ -87,6 +87,8 @@ def _why_not(state: State, group: Group, node: Node) -> _Cause:
     for taint in spec.taints:
         if taint not in constraint.tolerations:
             return NodeCause.TAINT, taint
+    if constraint.in_parts and spec.whole_gpus:
+        return NodeCause.WHOLE_GPUS, 0
     if constraint.topology and constraint.topology.required and constraint.topology.label not in spec.labels:
         return NodeCause.NO_DOMAIN, constraint.topology.label
     if any(spec.labels.get(label) != value for label, value in constraint.domain):

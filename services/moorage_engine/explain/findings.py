@@ -84,6 +84,7 @@ class NodeCause(StrEnum):
     FLAVOR = "flavor"
     SELECTOR = "selector"
     TAINT = "taint"
+    WHOLE_GPUS = "whole_gpus"  # it takes no part of one
     NO_DOMAIN = "no_domain"  # it lacks the label of a required topology
     OTHER_DOMAIN = "other_domain"  # than the one that the job runs in
     TOO_SMALL = "too_small"

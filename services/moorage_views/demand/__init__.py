@@ -62,6 +62,7 @@ def _kind(engine: Engine, among: dict[int, Job], gangs: list[Job], kind: Kind, m
         "labels": kind.labels,
         "taints": kind.taints,
         "flavor": kind.flavor,
+        "whole_gpus": kind.whole_gpus,
         "domain": kind.domain,
         "own_labels": kind.own_labels,
         "present": len(kind.present),

@@ -18,6 +18,7 @@ from moorage_views.demand.starting import shapes_for_any_node
 from moorage_views.errors import BadQuestion
 
 _FLAVOR, _LABEL, _TAINT = "flavor:", "label:", "taint:"
+_WHOLE_GPUS = "whole_gpus"
 _EXAMPLE = f"cpu=96,gpu=8,{_FLAVOR}a100,{_LABEL}zone=a,{_TAINT}spot"
 _WITH_A_NUMBER = re.compile(r"\s*[0-9]+\s*[xX*\N{MULTIPLICATION SIGN}]\s*[A-Za-z]")
 _HOST_LABELS = ("host", "hostname")
@@ -31,6 +32,7 @@ class Kind:
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[str] = field(default_factory=list)
     flavor: str | None = None
+    whole_gpus: bool = False
     present: list[str] = field(default_factory=list)
     # What is assumed of new nodes: the labels that all of them share, and those of which each has a value of its own.
     domain: dict[str, str] = field(default_factory=dict)
@@ -40,12 +42,15 @@ class Kind:
         """As `parse_kind` reads it."""
         parts = [f"{name}={_quantity(name, amount)}" for name, amount in sorted(self.resources.items())]
         parts += [_FLAVOR + self.flavor] if self.flavor else []
+        parts += [_WHOLE_GPUS] if self.whole_gpus else []
         parts += [f"{_LABEL}{label}={value}" for label, value in sorted(self.labels.items())]
         return ",".join(parts + [_TAINT + taint for taint in self.taints])
 
     def node(self, name: str) -> facts.NodeSet:
         labels = self.labels | self.domain | dict.fromkeys(self.own_labels, name)
-        return facts.NodeSet(node=name, resources=self.resources, labels=labels, taints=self.taints, flavor=self.flavor)
+        node = facts.NodeSet(node=name, resources=self.resources, labels=labels, taints=self.taints, flavor=self.flavor)
+        node.whole_gpus = self.whole_gpus
+        return node
 
     def holds(self, group: Group) -> int:
         """How many of the group's tasks an empty node holds."""
@@ -61,7 +66,8 @@ def parse_kind(text: str) -> Kind:
     if _WITH_A_NUMBER.match(text):
         raise BadQuestion(f"node: the number of nodes is the answer; describe only one, like {_EXAMPLE}")
     resources, labels, taints, flavors = {}, {}, [], set()
-    for part in filter(None, map(str.strip, text.split(","))):
+    parts = [part for part in map(str.strip, text.split(",")) if part]
+    for part in (part for part in parts if part != _WHOLE_GPUS):
         name, equals, value = map(str.strip, part.partition("="))
         if part.startswith(_TAINT):
             taints.append(part.removeprefix(_TAINT))
@@ -85,9 +91,8 @@ def parse_kind(text: str) -> Kind:
     except InvalidEvent as error:
         raise BadQuestion(f"node: {error.message}") from None
     assert isinstance(node, NodeSet)
-    return Kind(
-        {name: held(amount) for name, amount in node.resources.items()}, labels, sorted(set(taints)), node.flavor
-    )
+    amounts = {name: held(amount) for name, amount in node.resources.items()}
+    return Kind(amounts, labels, sorted(set(taints)), node.flavor, _WHOLE_GPUS in parts)
 
 
 def present_kinds(index: Index) -> list[Kind]:
@@ -102,10 +107,11 @@ def present_kinds(index: Index) -> list[Kind]:
         labels = {label: value for label, value in node.spec.labels.items() if (label, value) in selected}
         taints = sorted(set(node.spec.taints) - {LEAVING_TAINT})
         key = frozenset((resources | {"memory": 0}).items()), frozenset(labels.items()), tuple(taints)
-        alike = kinds.setdefault((*key, node.spec.flavor), [])
+        whole_gpus = bool(node.spec.whole_gpus) and "gpu" in resources
+        alike = kinds.setdefault((*key, node.spec.flavor, whole_gpus), [])
         # Equal machines report slightly different memory. Their kind has the least of it.
         if not alike or _memory(resources) * 100 > _memory(alike[-1].resources) * 101:
-            alike.append(Kind(resources, labels, taints, node.spec.flavor))
+            alike.append(Kind(resources, labels, taints, node.spec.flavor, whole_gpus))
         alike[-1].present.append(node.name)
     return sorted(
         (kind for alike in kinds.values() for kind in alike), key=lambda kind: (-len(kind.present), str(kind))

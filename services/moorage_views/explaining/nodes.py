@@ -85,6 +85,8 @@ def _predicate(cause: Row) -> str:
             text = f"lack{s} the label {cause['label']}={some(cause['values'], word='or')}"
         case "taint":
             text = f"{have} the taint {cause['taint']}"
+        case "whole_gpus":
+            text = f"give{s} out whole GPUs only"
         case "no_domain":
             text = f"lack{s} the label {cause['label']}"
         case "other_domain":
