@@ -154,6 +154,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="moorage-demo-") as name:
         folder = Path(name)
         os.environ.update(MOORAGE_LOG=f"{folder}/log.sqlite", MOORAGE_CLUSTER="demo", MOORAGE_STATE_DIR=name)
+        os.environ["XDG_STATE_HOME"] = name  # for the dashboard's token
         os.environ.pop("CUDA_VISIBLE_DEVICES", None)
         with cluster(folder), Client() as client:
             tour = Tour(client)

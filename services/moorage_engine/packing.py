@@ -25,6 +25,7 @@ _REMEMBERED = 1 << 15
 _WIDTH = 50
 _FIELD = (1 << _WIDTH) - 1
 _PLENTY = (1 << _WIDTH - 1) - 1
+ENTERED_LAST = 1 << _KINDS * _WIDTH  # A trait: the node is empty, and may be the only place for a task yet unseen.
 
 
 class Cost(NamedTuple):
@@ -86,7 +87,7 @@ class Packer:
     def _cost_of(self, room: Vector, traits: int, ask: Ask) -> Cost:
         """The task must fit."""
         before = self._leftover(room)
-        worth = self._worth(before, traits)
+        worth = self._worth(before, traits) + (_FIELD if traits >= ENTERED_LAST else 0)
         taken = self._leftover(ask.vector)
         amounts = tuple([amount - less for amount, less in zip(before.amounts, taken.amounts, strict=True)])
         options = (

@@ -60,6 +60,8 @@ def little_is_remembered(monkeypatch):
     monkeypatch.setattr(limits, "IDS_REMEMBERED", 1)
     monkeypatch.setattr(users, "SPARE_LEDGERS", 1)
     monkeypatch.setattr("moorage_engine.index.pools._IDLE_POOLS", 1)
+    for name in "workload._COUNTED", "workload._IN_THE_MIX", "packing._REMEMBERED":
+        monkeypatch.setattr(f"moorage_engine.{name}", 2)
 
 
 @pytest.mark.usefixtures("little_is_remembered")

@@ -83,7 +83,7 @@ def test_flavors_have_metrics_of_their_own_and_bad_devices_are_in_no_size():
     assert ("queue_limit" in gauges, gauges["queue_flavor_limit"]) == (False, {"lab,true,gpu,a100": 10})
     assert gauges["queue_share"]["lab,true"] == 3 / 12
     assert 0 < gauges["queue_past_share"]["lab,true"] < 3 / 12
-    assert gauges["demand_resources"] == {"gpu": 4}
+    assert gauges["demand_resources"] == {"cpu": 0, "memory": 0, "gpu": 4}
 
 
 def test_flavors_are_bounded_too():

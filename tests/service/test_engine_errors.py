@@ -63,7 +63,7 @@ async def assert_verifies(log, monkeypatch):
 
 
 async def test_an_error_on_one_job_holds_it_and_the_others_run(log, plant, said, monkeypatch):
-    plant(offers, "find_start", given("poison"))
+    plant(offers, "best_start", given("poison"))
     await send(log, node("n"), job("before"), job("poison"), job("after"))
     async with leading(log):
         decisions = await admitted(log, "before", "after")
@@ -83,7 +83,7 @@ async def test_a_holder_that_is_held_gives_up_its_reservation(sqlite_log, plant,
     await send(log, node("n", **small), job("first", time_limit=1000), job("poison", **small))
     async with leading(log):
         await decisions_until(log, lambda seen: of_type(seen, "reserve", "job"))
-        plant(offers, "find_start", given("poison"))
+        plant(offers, "best_start", given("poison"))
         await send(log, {"type": "job.updated", "job": "poison", "priority": -1}, job("next", priority=-2))
         assert of_type(await admitted(log, "next"), "unreserve", "reason") == ["engine_error"]
     assert errors(said) == [("the job is held", "poison")]
@@ -107,7 +107,7 @@ async def test_a_running_job_that_cannot_be_grown_runs_on_at_its_size(sqlite_log
 
 async def test_more_faulty_jobs_than_one_step_holds_are_all_held_in_the_end(sqlite_log, plant, said, monkeypatch):
     log, names = sqlite_log, [f"poison-{number}" for number in range(precautions.HOLDS_PER_STEP + 3)]
-    plant(offers, "find_start", given("poison"))
+    plant(offers, "best_start", given("poison"))
     await send(log, node("n"), *map(job, names), job("good"))
     async with leading(log):
         await admitted(log, "good")
@@ -180,7 +180,7 @@ async def test_a_reload_that_misses_the_last_commit_ends_the_term_instead_of_for
     sqlite_log, plant, said, monkeypatch
 ):
     log, read_history = sqlite_log, leader.read_history
-    plant(offers, "find_start", given("poison"))
+    plant(offers, "best_start", given("poison"))
     await send(log, node("n"))
     async with leading(log):
         await answered(log, "set n")

@@ -11,8 +11,9 @@ from itertools import count, takewhile
 from typing import TYPE_CHECKING
 
 from moorage_engine.devices import DeviceAsk
+from moorage_engine.index.largest import Largest
 from moorage_engine.index.levels import Occupancy, Path
-from moorage_engine.packing import Packer, Spreader
+from moorage_engine.packing import ENTERED_LAST, Packer, Spreader
 from moorage_engine.shapes import Group
 from moorage_engine.state import Node, State
 from moorage_engine.vectors import Ask, Vector, amounts_from, core_of
@@ -78,6 +79,7 @@ class Order:
         self._occupancy = Occupancy(levels) if levels and not self.spreads else None
         self._sortings: dict[Pool, _Sorting] = {}
         self._traits: dict[Node, int] = {}
+        self._largest = Largest()
 
     @property
     def is_best_fit(self) -> bool:
@@ -116,6 +118,10 @@ class Order:
 
     def describe(self, node: Node, old: Iterable[Pool], new: Iterable[Pool]) -> None:
         self._traits.pop(node, None)
+        rare = self._largest.if_rare
+        self._largest.note(node)
+        if self._largest.if_rare != rare:
+            self._sortings, self._traits = {}, {}
         for pool in old:
             if pool in self._sortings:
                 self._sortings[pool].discard(node)
@@ -136,8 +142,10 @@ class Order:
 
     def _traits_of(self, node: Node) -> int:
         if node not in self._traits:
-            self._traits[node] = self._costs.traits_of(node)
-        return self._traits[node]
+            is_spared = not self.spreads and self._largest.is_rare(node)
+            self._traits[node] = self._costs.traits_of(node) | ENTERED_LAST * is_spared
+        traits = self._traits[node]
+        return traits if traits < ENTERED_LAST or self.spreads or node.free == node.size else traits - ENTERED_LAST
 
     def _ranking(self, pool: Pool, ask: Ask) -> _Ranking:
         """Up to date. Its list is changed only after a node has, so a search may go through it more than once."""

@@ -19,20 +19,27 @@ const FIELDS = [
   "at",
 ];
 const CARRIED = ["at", "resource", "colour"]; // from one view to the next
-const REWRITE_MS = 300; // browsers refuse a page that rewrites its address many times a second
+// Browsers refuse a page that rewrites its address too often, so after a burst it waits for a pause.
+const BURST = 20;
+const BURST_MS = 10_000;
+const PAUSE_MS = 300;
 
 export let place = read();
 
 let changed = () => {};
-let rewriting;
+let rewriting = null;
+let rewritten = []; // when
 
 export function onPlaceChange(listener) {
   changed = listener;
   addEventListener("hashchange", () => {
     clearTimeout(rewriting);
+    rewriting = null;
     place = read();
     changed();
   });
+  // A link to the address that is still shown would lead nowhere.
+  addEventListener("click", () => rewriting && writeAddress(), true);
 }
 
 /** The address of this place with some fields changed. */
@@ -53,11 +60,16 @@ export function elsewhere(fields) {
 export function amend(changes) {
   place = parse(here(changes));
   clearTimeout(rewriting);
-  rewriting = setTimeout(writeAddress, REWRITE_MS);
+  rewritten = rewritten.filter((time) => time > performance.now() - BURST_MS);
+  if (rewritten.length < BURST) writeAddress();
+  else rewriting = setTimeout(writeAddress, PAUSE_MS);
   changed();
 }
 
 function writeAddress() {
+  clearTimeout(rewriting);
+  rewriting = null;
+  rewritten.push(performance.now());
   history.replaceState(null, "", here({}));
 }
 
