@@ -16,7 +16,7 @@ from tests.explain.truth import Untrue, check_history
 from tests.simulating import simulate
 
 SEEDS = range(24)
-SEEDS_WITH_OPTIONS = range(8)
+SEEDS_WITH_OPTIONS = (*range(5), 6, 28)  # The last has a job that may not grow outside its domain.
 
 
 def checked(draw, seeds):

@@ -214,7 +214,8 @@ class Case:
                     self.tally["node", cause["cause"]] += 1
                     then = of_kind(self.explained_after(events), "nodes")
                     same = [it for one in then if one["group"] == nodes["group"] for it in one["causes"]]
-                    same = [it for it in same if all(it.get(key) == cause.get(key) for key in ("cause", "resource"))]
+                    keys = "cause", "resource", "flavors"  # A change of flavor can put another choice first.
+                    same = [it for it in same if all(it.get(key) == cause.get(key) for key in keys)]
                     self.require(not any(name in it["nodes"] for it in same), "the node fails as before", events)
 
     def check_protections(self):
