@@ -50,12 +50,12 @@ def records_in(path: str, lines: Iterator[Line]) -> Iterator[FileRecord]:
     if suffix in YAML_SUFFIXES or (suffix not in JSON_SUFFIXES and not _OPENS_JSON.match(start)):
         from moorage_simulator.yaml_events import yaml_records
 
-        text = _whole(file, lines, limits.YAML_BYTES, "YAML")
+        text = whole_text(file, lines, limits.YAML_BYTES)
         return (FileRecord(*found) for found in yaml_records(file, "\n" * (first.number - 1) + text))
     one_a_line = start.startswith("{") and start.endswith("}") and not start.replace(" ", "").startswith('{"events":')
     if one_a_line or (suffix in (".jsonl", ".ndjson") and start not in ("[", "{") and not start.startswith("[{")):
         return (FileRecord(line.number, _bytes(line.text)) for line in lines if not _is_filler(line))
-    return _json_records(file, _whole(file, lines, limits.LINE_BYTES, "JSON"), first.number)
+    return _json_records(file, whole_text(file, lines, limits.LINE_BYTES, "JSON"), first.number)
 
 
 def _is_filler(line: Line) -> bool:
@@ -66,7 +66,7 @@ def _bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _whole(file: str, lines: Iterable[Line], most: int, kind: str) -> str:
+def whole_text(file: str, lines: Iterable[Line], most: int, kind: str = "YAML") -> str:
     texts, size = [], 0
     for line in lines:
         texts.append(line.text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from moorage_simulator import foreign
 from moorage_simulator.event_files import JSON_SUFFIXES, YAML_SUFFIXES, FileRecord, records_in
 from moorage_simulator.text import Line, UnreadableInput, name_of, read_lines, suffix_of
 from moorage_simulator.traces import Trace, openb, philly, sacct, swf, table
@@ -12,14 +13,17 @@ EVENTS = "events"
 _TRACES = {"philly": philly, "openb": openb, "sacct": sacct, "swf": swf}
 FORMATS = (EVENTS, *_TRACES)
 
-_LINES_TO_RECOGNISE = 200
 _TABLE_SUFFIXES = (".csv", ".tsv", ".psv")
 
 
-def read_file(path: str, file_format: str | None, sacct_fields: str | None) -> Trace | Iterator[FileRecord]:
+def read_file(
+    path: str, file_format: str | None, sacct_fields: str | None
+) -> Trace | foreign.Foreign | Iterator[FileRecord]:
     lines = read_lines(path)
-    start = list(islice(lines, _LINES_TO_RECOGNISE))
+    start = list(islice(lines, foreign.LINES_TO_RECOGNISE))
     lines = chain(start, lines)
+    if foreign.recognises(start):
+        return foreign.read_foreign(path, lines)
     found = _format_of(path, start, file_format or ("sacct" if sacct_fields else None))
     if found == EVENTS:
         return records_in(path, lines)

@@ -17,6 +17,7 @@ from moorage_schemas.reasons import Reason
 from moorage_schemas.values import parse_time
 from moorage_simulator import cluster
 from moorage_simulator.event_files import FileRecord
+from moorage_simulator.foreign import Foreign, imported
 from moorage_simulator.formats import read_file
 from moorage_simulator.submissions import Submissions
 from moorage_simulator.text import UnreadableInput, name_of
@@ -57,7 +58,7 @@ def load_workload(paths: Iterable[str], options: Options | None = None) -> Workl
     The nodes and queues that are made up come first of all, so that a file of events can replace them.
     """
     options = options or Options()
-    files = [_load(path, options) for path in paths]
+    files = _load_all(paths, options)
     _refuse_idle_options(files, options)
     workload = Workload(_made_up_nodes(files, options))
     nodes = _nodes_in(workload.inputs, *(file.inputs for file in files))
@@ -74,8 +75,26 @@ def load_workload(paths: Iterable[str], options: Options | None = None) -> Workl
     return workload
 
 
-def _load(path: str, options: Options) -> _File:
-    file, content = name_of(path), read_file(path, options.file_format, options.sacct_fields)
+def _load_all(paths: Iterable[str], options: Options) -> list[_File]:
+    """Those of other schedulers are imported together, and stand where the first of them does."""
+    files: list[_File] = []
+    foreign: list[Foreign] = []
+    position = 0
+    for path in paths:
+        content = read_file(path, options.file_format, options.sacct_fields)
+        if isinstance(content, Foreign):
+            position = position if foreign else len(files)
+            foreign.append(content)
+        else:
+            files.append(_load(name_of(path), content, options))
+    if foreign:
+        events, notes = imported(foreign)
+        inputs = [it for (file, line), record in events for it in timed(file, [FileRecord(line, record)])]
+        files.insert(position, _File("<imported>", inputs, Trace(notes=notes)))
+    return files
+
+
+def _load(file: str, content: Trace | Iterator[FileRecord], options: Options) -> _File:
     if not isinstance(content, Trace):
         inputs = list(timed(file, content))
         _refuse_if_no_events(file, inputs)

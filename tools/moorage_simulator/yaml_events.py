@@ -25,6 +25,29 @@ _TOO_LARGE = f"too large; the limit is {limits.EVENT_BYTES:,} bytes an event"
 
 def yaml_records(file: str, text: str) -> Iterator[tuple[int, bytes]]:
     """Each document is a list of events, one event, or a scenario that has its list under `events`."""
+    reader, documents = _composed(file, text)
+    events = [node for document in documents for node in _events_in(file, document)]
+    reader.check_sizes(events)
+    for node in events:
+        yield node.start_mark.line + 1, json.dumps(reader.value(node), separators=(",", ":")).encode()
+
+
+def yaml_objects(file: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each document is one object, or a list that has them under `items`, as kubectl prints it."""
+    reader, documents = _composed(file, text)
+    objects = [node for document in documents for node in _objects_in(document)]
+    reader.check_sizes(objects)
+    return ((node.start_mark.line + 1, reader.value(node)) for node in objects)
+
+
+def _objects_in(document: Node) -> list[Node]:
+    for key, value in document.value if isinstance(document, MappingNode) else ():
+        if key.value == "items" and isinstance(value, SequenceNode):
+            return list(value.value)
+    return [] if document.tag == _TAG + "null" else [document]
+
+
+def _composed(file: str, text: str) -> tuple["_Reader", list[Node]]:
     if bad := _BAD_CHARACTER.search(text):
         raise UnreadableInput(file, text.count("\n", 0, bad.start()) + 1, "this is not text in UTF-8; save it as that")
     yaml = YAML(typ="safe", pure=True)
@@ -43,11 +66,7 @@ def yaml_records(file: str, text: str) -> Iterator[tuple[int, bytes]]:
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # The scanner leaves some checks to Python.
         cause = str(error).partition("\n")[0].partition(";")[0]
         raise UnreadableInput(file, None, f"not YAML: {cause}") from None
-    reader = _Reader(file, yaml)
-    events = [node for document in documents for node in _events_in(file, document)]
-    reader.check_sizes(events)
-    for node in events:
-        yield node.start_mark.line + 1, json.dumps(reader.value(node), separators=(",", ":")).encode()
+    return _Reader(file, yaml), documents
 
 
 class _TooLarge(Exception):
@@ -62,7 +81,7 @@ class _Composer(Composer):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.depth == 1:
-            self._events_depth = 2 if isinstance(index, ScalarNode) and index.value == "events" else 1
+            self._events_depth = 2 if isinstance(index, ScalarNode) and index.value in ("events", "items") else 1
         begins_event = parent is None or (isinstance(parent, SequenceNode) and self.depth == self._events_depth)
         self._values = 1 if begins_event else self._values + 1
         if self._values > limits.EVENT_BYTES // 2:
@@ -81,6 +100,8 @@ def _events_in(file: str, document: Node) -> list[Node]:
     if document.tag == _TAG + "null":
         return []
     cause = 'this is neither a list of events nor an event with a "type"'
+    if isinstance(document, MappingNode) and any(key.value in ("kind", "partitions") for key, _ in document.value):
+        cause += "; `moorage import` makes events of another scheduler's file"
     raise UnreadableInput(file, document.start_mark.line + 1, cause)
 
 

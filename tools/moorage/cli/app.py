@@ -10,6 +10,7 @@ from moorage.cli import (
     decisions,
     demand,
     explain,
+    importing,
     listings,
     logs,
     node,
@@ -65,6 +66,7 @@ app.add_typer(services.executor, name="executor")
 # What follows the command's first word is the command's, even without `--`.
 app.command(context_settings={"allow_interspersed_args": False})(submit.submit)
 app.command()(publish.publish)
+app.command("import")(importing.import_files)
 app.command()(control.cancel)
 app.command()(control.hold)
 app.command()(control.release)

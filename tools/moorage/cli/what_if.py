@@ -52,7 +52,7 @@ def what_if(
     from moorage_replay.what_if.changes import read_changes
 
     options = Options(merge, [parse_nodes(text) for text in nodes or ()], top)
-    wanted, recording = read_changes(changes), Recording(checkpoints)
+    wanted, recording = read_changes(changes, warn), Recording(checkpoints)
     if not wanted and not nodes:
         warn("there is no change, so this shows how closely the recording is reproduced")
     with long_lived():

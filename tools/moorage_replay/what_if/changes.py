@@ -1,6 +1,7 @@
 """The file of changes."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import orjson
@@ -9,7 +10,7 @@ from moorage_engine import facts
 from moorage_replay.what_if.observing import CLUSTER_EVENTS
 from moorage_schemas import limits
 from moorage_schemas.parsing import load_record
-from moorage_simulator import cluster
+from moorage_simulator import cluster, foreign
 from moorage_simulator.event_files import FileRecord, records_in
 from moorage_simulator.text import UnreadableInput, name_of, read_lines
 from moorage_simulator.workload import timed
@@ -29,9 +30,16 @@ class Change(NamedTuple):
         return UnreadableInput(self.source.file or "", self.source.line, cause)
 
 
-def read_changes(path: str) -> list[Change]:
+def read_changes(path: str, warn: Callable[[str], None] = lambda _: None) -> list[Change]:
     """One bad event refuses the file: a result without it would answer another question."""
-    return _changes(name_of(path), records_in(path, read_lines(path)))
+    lines = read_lines(path)
+    start = list(islice(lines, foreign.LINES_TO_RECOGNISE))
+    if not foreign.recognises(start):
+        return _changes(name_of(path), records_in(path, chain(start, lines)))
+    events, notes = foreign.imported([foreign.read_foreign(path, chain(start, lines))])
+    for note in notes:
+        warn(note)
+    return _changes(name_of(path), (FileRecord(place.line, record) for place, record in events))
 
 
 def added_nodes(kinds: Sequence[cluster.Nodes], taken: Collection[str]) -> list[Change]:
