@@ -48,6 +48,7 @@ class Draft:
         self.facts: list[facts.Fact] = []
         self.version = 0  # rises with every decision, announced or not
         self.given_back = 0  # rises when a start is withdrawn, or a reservation ends or moves; but not for a claim met
+        self.claims_lost: dict[Job, int] = {}  # to jobs that outranked them
         self.earlier_tasks = state.last_task  # higher ids are of this step
         self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
         self.fresh: dict[Job, list[Fresh]] = {}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from moorage_engine.draft import Draft
 from tests.engine import repeating
 from tests.engine.checker.runs import check_history
 from tests.engine.histories import history
@@ -111,3 +112,17 @@ def test_the_same_history_gives_the_same_journal_under_any_hash_seed():
     }
     assert len(heads) == 1
     assert len(set(heads.pop().split())) == 40
+
+
+def test_claims_that_outrank_each_other_in_a_circle_come_to_rest(monkeypatch):
+    """Here each of two queues has an entitled claim, which the queue's next claim turns into a borrower's."""
+    changes, change = Counter(), Draft.change_reservation
+
+    def counted(draft, job, fact):
+        changes[draft] += 1
+        assert changes[draft] < 200
+        change(draft, job, fact)
+
+    monkeypatch.setattr(Draft, "change_reservation", counted)
+    simulate(with_options(1001634))
+    assert max(changes.values()) > 20
