@@ -5,7 +5,7 @@ COPY pyproject.toml README.md ./
 COPY schemas schemas
 COPY services services
 COPY tools tools
-RUN python -m venv /opt/moorage && /opt/moorage/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/moorage && /opt/moorage/bin/pip install --no-cache-dir ".[kubernetes]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/moorage /opt/moorage

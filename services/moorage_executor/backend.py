@@ -20,6 +20,7 @@ class Launched(NamedTuple):
     uid: int
     grace: float
     ending: Ending | None = None  # None while it may be alive
+    pending: bool = False  # It holds its room, but does not run yet.
 
 
 class Size(NamedTuple):
@@ -31,16 +32,14 @@ class Size(NamedTuple):
 
 
 class Observer(Protocol):
-    def started(self, task: Launched) -> None: ...
+    def started(self, task: Launched) -> None:
+        """For a task that is pending, it is called again once that runs."""
 
     def ended(self, task: Launched) -> None:
         """Nothing of the task is left, so its room is free. One that could not start ends without having started."""
 
 
 class Backend(Protocol):
-    def has_served(self, cluster: str) -> bool:
-        """An executor of this node has reached a cluster of this name before."""
-
     def open(self, origin: str, observer: Observer) -> list[Launched]:
         """Become the node's only executor, or raise `NodeTaken`. Returns what was launched under this origin.
 
@@ -61,6 +60,13 @@ class Backend(Protocol):
 
     def retain(self, tasks: Collection[int]) -> None:
         """Forget all other tasks: the scheduler will not list them again."""
+
+
+class OwnMachine(Backend, Protocol):
+    """The back end of an executor that has one node."""
+
+    def has_served(self, cluster: str) -> bool:
+        """An executor of this node has reached a cluster of this name before."""
 
     def close(self) -> None:
         """Tasks that are alive run on, for the next executor."""

@@ -75,9 +75,9 @@ class OrderReader:
             id = decision["id"]
             return [Rival()] if id.startswith(self._any_join) and not id.startswith(self._own_join) else []
         # A resize names only the nodes where tasks start or stop, but the job's other tasks must hear of it too.
-        return self._orders_in(orjson.loads(record)) if self._quoted_node in record or b'"resize"' in record else []
+        return self.orders_in(orjson.loads(record)) if self._quoted_node in record or b'"resize"' in record else []
 
-    def _orders_in(self, decision: dict[str, Any]) -> list[Order]:
+    def orders_in(self, decision: dict[str, Any]) -> list[Order]:
         if decision.get("node") == self._node:
             if decision["type"] == "assignments":
                 return [Assignments.model_validate(decision)]

@@ -10,7 +10,7 @@ import orjson
 from moorage_executor.backend import Ending
 from moorage_executor.outage import Outage
 from moorage_log.interface import Log, Outgoing
-from moorage_schemas.topics import Topic
+from moorage_schemas.topics import topic_of
 
 _TASKS_PER_EVENT = 10_000  # The longest ids then still fit into an event.
 
@@ -67,7 +67,7 @@ class Outbox:
             self._has_work.clear()
             batch, self._waiting = self._waiting, []
             events = [event for item in batch for event in (item.events() if isinstance(item, _Reports) else [item])]
-            await self._store([Outgoing(Topic.NODES, None, orjson.dumps(event)) for event in events])
+            await self._store([Outgoing(topic_of(event["type"]), None, orjson.dumps(event)) for event in events])
             if not self._waiting:
                 self._all_stored.set()
 

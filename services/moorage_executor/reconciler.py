@@ -102,7 +102,7 @@ class Reconciler:
             # The earlier executor may not have stored its reports.
             if ending := self._launched[id].ending:
                 self._reports.report_ended(id, ending)
-            else:
+            elif not self._launched[id].pending:
                 logger.info("task adopted", job=self._launched[id].job, task=id)
                 self._reports.report_started(id)
         self._inherited = set()
@@ -121,11 +121,12 @@ class Reconciler:
         await self._ended(set(self._alive))
 
     def started(self, task: Launched) -> None:
-        logger.info("task started", job=task.job, task=task.id)
-        metrics.STARTED.inc()
         self._launched[task.id] = task
         self._alive.add(task.id)
-        self._reports.report_started(task.id)
+        if not task.pending:
+            logger.info("task started", job=task.job, task=task.id)
+            metrics.STARTED.inc()
+            self._reports.report_started(task.id)
 
     def ended(self, task: Launched) -> None:
         assert task.ending is not None

@@ -2,29 +2,28 @@
 
 import asyncio
 import uuid
-from collections.abc import Coroutine
 from contextlib import suppress
 from enum import Enum, auto
 from typing import Any, NoReturn
 
 import structlog
 
-from moorage_executor.backend import Backend, Size
+from moorage_executor.backend import OwnMachine, Size
 from moorage_executor.errors import ExecutorError, NodeTaken
+from moorage_executor.following import Decisions
 from moorage_executor.orders import Absent, Answer, Order, OrderReader, Reserved, Rival, Start, Stop
 from moorage_executor.origin import read_origin
 from moorage_executor.outage import Outage
 from moorage_executor.outbox import Outbox
+from moorage_executor.racing import until_first
 from moorage_executor.reconciler import Reconciler
-from moorage_log.interface import Log, LogError, Reader, Record
+from moorage_log.interface import Log
 from moorage_metrics import executor as metrics
 from moorage_schemas.decisions import Assignments, Reject
 from moorage_schemas.events import NodeSet
 from moorage_schemas.reasons import LEASE_RELEASED, LEAVING_TAINT, Reason
-from moorage_schemas.topics import Topic
 
 _BEATS_PER_LEASE = 3
-_POLL_SECONDS = 1.0
 _SYNC_AFTER_TASKS = 10_000  # bounds the record of ended tasks
 _STORE_FAREWELL_SECONDS = 5.0
 _HEAR_FAREWELL_SECONDS = 2.0
@@ -41,7 +40,7 @@ class Phase(Enum):
 
 
 class Executor:
-    def __init__(self, log: Log, node: NodeSet, backend: Backend) -> None:
+    def __init__(self, log: Log, node: NodeSet, backend: OwnMachine) -> None:
         self._log = log
         self._node = node
         self._description = node.model_dump(exclude_unset=True)
@@ -52,8 +51,7 @@ class Executor:
         self._reconciler = Reconciler(backend, self._outbox)
         self._phase = Phase.OUTSIDE
         self._claimed = False
-        self._reader: Reader | None = None
-        self._position = 0
+        self._decisions = Decisions(log, self._outage)
         self._parts: list[Assignments] = []
         self._sync_asked = False
         self._detached = asyncio.Event()
@@ -80,16 +78,16 @@ class Executor:
         An error leaves them running, as `detach` does: they are not to blame for it.
         """
         try:
-            await _until_first(self._live(stop, hurry), self._detached.wait())
+            await until_first(self._live(stop, hurry), self._detached.wait())
         finally:
             if self._reconciler.alive:
                 logger.info("tasks run on, for the next executor", tasks=self._reconciler.alive)
             self._backend.close()
-            await self._close_reader()
+            await self._decisions.close()
 
     async def _live(self, stop: asyncio.Event, hurry: asyncio.Event) -> None:
         if self._backend.has_served(self._log.cluster):
-            await _until_first(self._outage.outlast(self.claim), stop.wait())
+            await until_first(self._outage.outlast(self.claim), stop.wait())
             if stop.is_set():
                 return
         else:
@@ -98,7 +96,7 @@ class Executor:
         beating = asyncio.create_task(self._beat())
         try:
             try:
-                await _until_first(self._serve(), stop.wait(), _outcome_of(storing))
+                await until_first(self._serve(), stop.wait(), _outcome_of(storing))
             except Exception:
                 if not self._reconciler.alive:
                     await self._leave(storing, beating)
@@ -119,33 +117,18 @@ class Executor:
             except NodeTaken:
                 self._phase = Phase.OUTSIDE  # Leaving would remove the other executor's node.
                 raise
-        self._position = await self._outage.outlast(lambda: self._log.end(Topic.DECISIONS))
+        await self._decisions.skip_to_the_end()
         self._join()
         await self._follow()
 
     async def _follow(self) -> NoReturn:
         while True:
-            for record in await self._outage.outlast(self._read):
+            for record in await self._decisions.read():
                 for order in self._orders.read(record.value):
                     await self._obey(order)
             await self._reconciler.launch_due()
             if self._reconciler.remembered >= _SYNC_AFTER_TASKS and self._phase is Phase.SERVING:
                 self._ask_for_assignments()
-
-    async def _read(self) -> list[Record]:
-        self._reader = self._reader or await self._log.reader(Topic.DECISIONS, self._position)
-        try:
-            records = await self._reader.read(_POLL_SECONDS)
-        except LogError:
-            await self._close_reader()
-            raise
-        self._position = self._reader.position
-        return records
-
-    async def _close_reader(self) -> None:
-        reader, self._reader = self._reader, None
-        if reader is not None:
-            await reader.close()
 
     async def _obey(self, order: Order) -> None:
         match self._phase, order:
@@ -244,7 +227,7 @@ class Executor:
             if self._phase is Phase.SERVING:
                 # Nothing may be admitted here during their grace. Unlike a cordon, a taint goes with the next start.
                 self._outbox.send({"type": "node.set"} | self._description | {"taints": [LEAVING_TAINT]})
-            await _until_first(self._reconciler.vacate(), hurry.wait())
+            await until_first(self._reconciler.vacate(), hurry.wait())
             await self._reconciler.vacate(grace=0)
 
     async def _leave(self, storing: asyncio.Task[NoReturn], beating: asyncio.Task[None]) -> None:
@@ -255,7 +238,7 @@ class Executor:
         self._phase = Phase.LEAVING
         removal = {"type": "node.removed", "node": self._node.node, "reason": LEASE_RELEASED}
         self._send_and_expect_answer(removal | {"executor": self._node.executor}, str(uuid.uuid4()))
-        await _until_first(self._outbox.emptied(), asyncio.wait([storing], timeout=_STORE_FAREWELL_SECONDS))
+        await until_first(self._outbox.emptied(), asyncio.wait([storing], timeout=_STORE_FAREWELL_SECONDS))
         if not self._outbox.is_empty:
             logger.warning("could not store the node's removal; its lease will lapse instead", node=self._node.node)
             return
@@ -274,16 +257,3 @@ async def _outcome_of(task: asyncio.Task[NoReturn]) -> None:
     """Raise what the task raises. Cancelling this leaves the task running."""
     await asyncio.wait([task])
     task.result()
-
-
-async def _until_first(*work: Coroutine[Any, Any, object]) -> None:
-    """Cancel the others when one ends, and raise what it raised."""
-    tasks = [asyncio.create_task(coroutine) for coroutine in work]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    for task in done:
-        task.result()

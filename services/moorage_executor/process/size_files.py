@@ -10,6 +10,7 @@ import structlog
 
 from moorage_executor.backend import Launched, Size
 from moorage_executor.process.folder import Folder
+from moorage_executor.running import size_text
 
 _RETRY_SECONDS = 1.0
 
@@ -40,14 +41,14 @@ class SizeFiles:
         """The file of a task that is about to start. Raises `OSError`. Either way, `release` must follow."""
         file = self._file_of(task)
         file.readers.add(task.id)
-        self._write(file, _text_of(counts))
+        self._write(file, size_text(counts))
         return file.path
 
     def update(self, size: Size) -> None:
         if (file := self._files.get((size.job, size.uid))) is None:
             return
         try:
-            self._write(file, _text_of(size.counts))
+            self._write(file, size_text(size.counts))
         except OSError as error:
             if file.retry is None:
                 logger.error("cannot write a size file; trying on", path=str(file.path), cause=error.strerror)
@@ -80,11 +81,6 @@ class SizeFiles:
             draft.replace(file.path)
             file.written = text
         _stop_trying(file)
-
-
-def _text_of(counts: Mapping[str, int]) -> str:
-    groups = [f"{group} {count}\n" for group, count in counts.items()] if len(counts) > 1 else []
-    return "".join([f"{sum(counts.values())}\n", *groups])
 
 
 def _stop_trying(file: _File) -> None:

@@ -1,4 +1,4 @@
-"""Where the output of tasks comes from: their files, or a gateway that asks their executors."""
+"""Where the output of tasks comes from: their files or pods, or a gateway that asks their executors."""
 
 import os
 import time
@@ -12,6 +12,8 @@ import orjson
 
 from moorage.cli.asking import ask_log
 from moorage.client.reading import read_range, windows_backwards
+from moorage_executor.kubernetes.logs import PodLogs
+from moorage_executor.kubernetes.options import EXECUTOR
 from moorage_executor.origin import read_origin
 from moorage_executor.output.pieces import Piece, read_piece
 from moorage_executor.process.folder import Folder, state_dir_or_default
@@ -80,13 +82,20 @@ class _Files:
         self._homes: dict[str, tuple[str, Path] | None] = {}  # node -> host and state folder
         self._paths: dict[int, Path | None] = {}
         self._denied: Denied | None = None
+        self._pods: PodLogs | None = None
 
     async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
-        pieces = {}
+        pieces, in_pods = {}, []
         for task, offset in wanted:
             path = self._paths[task.id] = self._paths.get(task.id) or await self._find(admit, task)
             if path and (piece := read_piece(path, offset, limits.OUTPUT_BYTES // len(wanted))):
                 pieces[task.id] = piece
+            elif not path and (home := self._homes.get(task.node)) and home[0] == EXECUTOR:
+                self._pods = self._pods or PodLogs(str(self._origin), home[1].name.split(","))
+                in_pods.append((task, offset))
+        if self._pods and in_pods:
+            self.look_seconds = _SLOWEST_LOOK
+            pieces |= await self._pods.read(in_pods)
         return pieces
 
     def has_failed(self, task: TaskStart) -> bool:
@@ -95,6 +104,8 @@ class _Files:
     async def why_missing(self, admit: Admit, tasks: list[TaskStart]) -> str:
         if self._denied:
             return f"the job's output cannot be found: {self._denied}"
+        if self._pods and (cause := self._pods.faults.get(tasks[0].id)):
+            return f"{_unread(tasks, '')}\n{cause[0].upper()}{cause[1:]}"
         if home := await self._home(admit, tasks[0].node):
             place = f"{home[0]}:{await self._path(home[1], admit, tasks[0])}"
         else:

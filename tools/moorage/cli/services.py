@@ -1,4 +1,4 @@
-"""`up`, `scheduler`, `gateway` and `executor process`."""
+"""`up`, `scheduler`, `gateway` and `executor`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -229,6 +229,40 @@ def process(
         serve_output,
     )
     asyncio.run(serve_executor(log, cluster, options, (metrics_host, metrics_port)))
+
+
+@executor.command()
+def kubernetes(
+    kubeconfig: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: as kubectl does, or else the pod's own account.")
+    ] = None,
+    namespace: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Where it may touch pods. Tasks run in the first. Default: default."),
+    ] = None,
+    flavor_label: Annotated[
+        str, typer.Option(metavar="LABEL", help="The label of nodes that gives their flavor.")
+    ] = "moorage/flavor",
+    keep_finished: Annotated[
+        float, duration_option("--keep-finished", "How long the pod of a task that has ended is kept, for its log.")
+    ] = 3600,
+    metrics_port: MetricsPortOption = None,
+    metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
+    log: LogOption = None,
+    cluster: ClusterOption = DEFAULT_CLUSTER,
+) -> None:
+    """Mirror the nodes of a Kubernetes cluster, and run tasks there as pods, until Ctrl-C.
+
+    It also schedules the pods that have `schedulerName: moorage`. When it ends, all pods run on.
+    """
+    import asyncio
+
+    from moorage.cli.serving_pods import serve_pods
+    from moorage_executor.kubernetes.options import Options
+
+    namespaces = [name.strip() for value in namespace or ["default"] for name in value.split(",")]
+    options = Options(kubeconfig, list(dict.fromkeys(namespaces)), flavor_label, keep_finished)
+    asyncio.run(serve_pods(log, cluster, options, (metrics_host, metrics_port)))
 
 
 def _node_options(

@@ -1,0 +1,1 @@
+"""Pods that others make, and that name Moorage as their scheduler."""

@@ -1,0 +1,67 @@
+"""Running the Kubernetes executor, with a reader of the journal for its questions."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+import orjson
+
+from moorage.cli.signals import begin_service
+from moorage_engine.state import Job, Phase
+from moorage_engine.waiting import why_it_waits
+from moorage_executor.kubernetes.api import connect
+from moorage_executor.kubernetes.inquiry import GuestJob, Known, Wait
+from moorage_executor.kubernetes.options import EXECUTOR, Options
+from moorage_executor.kubernetes.service import KubernetesExecutor
+from moorage_log.address import open_log, refuse_gateway
+from moorage_metrics import executor as executor_metrics
+from moorage_metrics.server import metrics_served
+from moorage_views.answers import Answers
+from moorage_views.explaining import standing_of
+
+_EXPLAINED_AT_ONCE = 100
+
+
+async def serve_pods(address: str | None, cluster: str, options: Options, metrics: tuple[str, int | None]) -> None:
+    refuse_gateway(address, "executor")
+    signals = begin_service()
+    log = open_log(address, cluster)
+    try:
+        async with connect(options.kubeconfig) as api:
+            with metrics_served(*metrics, executor_metrics.REGISTRY):
+                await KubernetesExecutor(log, api, options, _Journal(Answers(log))).run(signals.stop)
+    finally:
+        await log.close()
+
+
+class _Journal:
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+
+    async def known(self) -> Known:
+        state = (await self._answers.view()).state
+        mirrored = [node for node in state.nodes.values() if node.spec.executor == EXECUTOR]
+        return Known(
+            {node.name: node.cordon.reason if node.cordon else None for node in mirrored},
+            {
+                name: GuestJob(pods, job.user, job.runs_on)
+                for name, job in state.jobs.items()
+                if (pods := _pods_of(job))
+            },
+            list(state.queues),
+        )
+
+    async def waits(self, told: Mapping[str, str | None]) -> Mapping[str, Wait]:
+        view = await self._answers.view()
+        jobs = [job for name in told if (job := view.state.jobs.get(name)) and job.phase is Phase.WAITING]
+        news = ((job, reason) for job in jobs if (reason := why_it_waits(view.index, job)) != told[job.name])
+        return {
+            job.name: Wait(str(reason), " ".join(standing_of(view.index, job)["summary"]))
+            for job, reason in islice(news, _EXPLAINED_AT_ONCE)
+        }
+
+
+def _pods_of(job: Job) -> list[str]:
+    if not (job.user or "").startswith("namespace:"):
+        return []
+    lists = [orjson.loads(run).get("pods") for run in job.runs]
+    return [str(uid) for uids in lists if isinstance(uids, list) for uid in uids]
