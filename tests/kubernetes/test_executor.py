@@ -67,7 +67,7 @@ def test_nodes_are_mirrored_and_only_a_change_is_sent(world):
     a = world.nodes()["a"]
     assert (a["resources"], a["flavor"], a["labels"]["rack"]) == ({"cpu": 7, "memory": 2**30, "gpu": 3}, "a100", "1")
     world.site.client.submit("true", name="half", resources={"gpu": 0.5})
-    assert "gives out whole GPUs only" in world.site.run("explain", "half").stdout
+    assert "4 give out whole GPUs only" in world.site.run("explain", "half").stdout
 
     sent = len(world.node_events())
     plane.call("PATCH", "/api/v1/nodes/a", {"metadata": {"annotations": {"idle": "talk"}}})
@@ -94,7 +94,7 @@ def test_nodes_are_mirrored_and_only_a_change_is_sent(world):
 def test_a_gang_starts_and_is_preempted_and_its_room_is_free_only_when_its_pods_are_gone(world):
     for name in "ab":
         world.plane.add_node(name, cpu=4, **{GPU: 2})
-    world.executor("--keep-finished", "0s", nodes=2)
+    world.executor("--keep-finished", "1s", nodes=2)
     run = {"command": "echo $(id)", "secrets": {"KEY": "vault/api"}}
     world.submit("low", count=2, resources={"gpu": 2, "cpu": 0.5}, grace=7, run=run)
     low = world.await_pods("low", 2)

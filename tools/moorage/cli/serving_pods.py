@@ -7,7 +7,6 @@ import orjson
 
 from moorage.cli.signals import begin_service
 from moorage_engine.state import Job, Phase
-from moorage_engine.waiting import why_it_waits
 from moorage_executor.kubernetes.api import connect
 from moorage_executor.kubernetes.inquiry import GuestJob, Known, Wait
 from moorage_executor.kubernetes.options import EXECUTOR, Options
@@ -17,6 +16,7 @@ from moorage_metrics import executor as executor_metrics
 from moorage_metrics.server import metrics_served
 from moorage_views.answers import Answers
 from moorage_views.explaining import standing_of
+from moorage_views.listings import job_row
 
 _EXPLAINED_AT_ONCE = 100
 
@@ -53,7 +53,7 @@ class _Journal:
     async def waits(self, told: Mapping[str, str | None]) -> Mapping[str, Wait]:
         view = await self._answers.view()
         jobs = [job for name in told if (job := view.state.jobs.get(name)) and job.phase is Phase.WAITING]
-        news = ((job, reason) for job in jobs if (reason := why_it_waits(view.index, job)) != told[job.name])
+        news = ((job, reason) for job in jobs if (reason := job_row(view, job)["reason"]) != told[job.name])
         return {
             job.name: Wait(str(reason), " ".join(standing_of(view.index, job)["summary"]))
             for job, reason in islice(news, _EXPLAINED_AT_ONCE)

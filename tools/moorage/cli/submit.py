@@ -64,6 +64,9 @@ def submit(
     label: Annotated[list[str] | None, _option("KEY=VALUE", "A label of the job.")] = None,
     env: Annotated[list[str] | None, _option("NAME=VALUE", "A variable. The journal keeps it: no secrets.")] = None,
     workdir: Annotated[Path | None, _option("FOLDER", "Where tasks run. Default: the present folder.")] = None,
+    image: Annotated[
+        str | None, _option("NAME", "On Kubernetes, the image. Its own folder is then the default.")
+    ] = None,
     held: Annotated[bool, typer.Option("--held", help="Do not start before `moorage release`.")] = False,
     wait: Annotated[
         bool, typer.Option("--wait", help="Copy the job's output to standard error, and exit as the job did.")
@@ -114,7 +117,8 @@ def submit(
         "tolerations": toleration or None,
         "labels": parse_pairs(label, "--label") or None,
         "env": dict(parse_pair(text, "--env") for text in env or ()) or None,
-        "workdir": (workdir or Path()).absolute(),
+        "workdir": workdir if image else (workdir or Path()).absolute(),
+        "run": {"image": image} if image else None,
         "held": held or None,
     }
     event = submission_event(command, name, _given(options))
