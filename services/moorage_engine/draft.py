@@ -14,6 +14,8 @@ from moorage_schemas.reasons import Reason
 
 Starting = facts.Admit | facts.Resize
 
+_OFTEN = 4
+
 
 class _Admitted(NamedTuple):
     """What an admission overwrote."""
@@ -48,7 +50,7 @@ class Draft:
         self.facts: list[facts.Fact] = []
         self.version = 0  # rises with every decision, announced or not
         self.given_back = 0  # rises when a start is withdrawn, or a reservation ends or moves; but not for a claim met
-        self.claims_lost: dict[Job, int] = {}  # to jobs that outranked them
+        self.gave_way: dict[Job, int] = {}  # how often each holder has
         self.earlier_tasks = state.last_task  # higher ids are of this step
         self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
         self.fresh: dict[Job, list[Fresh]] = {}
@@ -127,6 +129,10 @@ class Draft:
     def announced_for(self, job: Job) -> facts.Reserve | None:
         """The job's reservation as consumers know it, which is as it was when the step began."""
         return self._announced.get(job, job.reservation.announcement if job.reservation else None)
+
+    def has_given_way_often(self, job: Job) -> bool:
+        """Ranks depend on the jobs compared and on claims, so holders can pass each other in a circle."""
+        return self.gave_way.get(job, 0) >= _OFTEN
 
     def change_reservation(self, job: Job, change: facts.Reserve | facts.Unreserve) -> None:
         self.version += 1

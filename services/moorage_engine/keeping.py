@@ -41,8 +41,7 @@ def give_way(index: Index, draft: Draft, job: Job, passed: Passed) -> None:
         if reservation is None or reservation not in passed:
             continue
         if _why_it_fails(index, holder, reservation.ledgers) or runs_into_another(reservation, passed):
-            if reservation.claim:
-                draft.claims_lost[holder] = draft.claims_lost.get(holder, 0) + 1
+            draft.gave_way[holder] = draft.gave_way.get(holder, 0) + 1
             if reservation.claim and passed[reservation] is Reason.RECLAIM:
                 draft.note(facts.Displaced(job=holder.name, uid=holder.uid))
             reason = Reason.FAIR_SHARE if passed[reservation] is Reason.FAIR_SHARE else Reason.OUTRANKED

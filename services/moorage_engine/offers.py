@@ -19,8 +19,6 @@ from moorage_engine.waking import asks_of, let_claim_sleep, let_sleep, may_reach
 
 _ANY_CHANGE = Obstacle(by_change=True)
 _ANYTHING = Obstacle(by_change=True, by_time=True)
-# A claim can cost another of its queue its entitlement, so the jobs of two queues could outrank each other in a circle.
-_CLAIMS_LOST_IN_A_STEP = 4
 
 
 class Offer(NamedTuple):
@@ -45,7 +43,7 @@ def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list
     obstacles = [] if isinstance(start, Start) else start
     if has_claim:
         return obstacles
-    if draft.claims_lost and draft.claims_lost.get(job, 0) >= _CLAIMS_LOST_IN_A_STEP:
+    if draft.gave_way and draft.has_given_way_often(job):
         return Offer(job, start, draft.version, choices) if isinstance(start, Start) else [*obstacles, _ANYTHING]
     inside = may_take_in_its_queue(index, job, queue)
     is_at_its_limit = obstacles and all(obstacle.limit is queue for obstacle in obstacles)

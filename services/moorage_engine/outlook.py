@@ -26,6 +26,7 @@ class Outlook:
 
     counts_on_stopping = False
     yields_to_claims = False  # even to those of jobs that it outranks
+    may_get_ahead = True  # of reservations, under usage_half_life
     taking_over: Job | None = None  # the holder whose reservation the job's would replace
     start: int | None = None  # None: as soon as the room is there
     usage = AS_IT_IS
@@ -118,7 +119,7 @@ class Outlook:
     def _outranks(self, reservation: Reservation) -> Reason | None:
         ask, more = self.size.shape.least.ask, self.ask.vector - self.job.claimed
         rule = outranks(self.job, self.queue, ask, more, reservation, self.usage)
-        if rule is None and self.state.policy.usage_half_life:
+        if rule is None and self.state.policy.usage_half_life and self.may_get_ahead:
             return Reason.FAIR_SHARE if is_ahead_of(self.state, self.job, self.queue, ask, reservation) else None
         return rule
 

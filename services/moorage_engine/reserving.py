@@ -60,6 +60,7 @@ class _Search:
         outlook.standing, outlook.taking_over = Standing(draft.age_of(job)), line.backlog.holder
         # Only a start may take the room of a claim. A promise of it would leave the evictions in vain for nothing.
         outlook.yields_to_claims = not job.required_node
+        outlook.may_get_ahead = not draft.has_given_way_often(job)
         self.clashed = False
 
     def earliest(self, before: int) -> Plan | None:

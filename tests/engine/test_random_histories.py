@@ -114,8 +114,8 @@ def test_the_same_history_gives_the_same_journal_under_any_hash_seed():
     assert len(set(heads.pop().split())) == 40
 
 
-def test_claims_that_outrank_each_other_in_a_circle_come_to_rest(monkeypatch):
-    """Here each of two queues has an entitled claim, which the queue's next claim turns into a borrower's."""
+@pytest.mark.parametrize("seed", [1001634, 3000125], ids=["claims", "fair-share"])
+def test_holders_that_pass_each_other_in_a_circle_come_to_rest(seed, monkeypatch):
     changes, change = Counter(), Draft.change_reservation
 
     def counted(draft, job, fact):
@@ -124,5 +124,5 @@ def test_claims_that_outrank_each_other_in_a_circle_come_to_rest(monkeypatch):
         change(draft, job, fact)
 
     monkeypatch.setattr(Draft, "change_reservation", counted)
-    simulate(with_options(1001634))
-    assert max(changes.values()) > 20
+    check_history(with_options(seed))
+    assert max(changes.values()) > 10
