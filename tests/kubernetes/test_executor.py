@@ -26,8 +26,9 @@ def plane(tmp_path_factory):
 
 
 @pytest.fixture
-def world(plane, tmp_path):
-    with Site(tmp_path, str(tmp_path / "log.sqlite"), "moorage") as site:
+def world(plane, tmp_path, cluster, request):
+    log = request.getfixturevalue("kafka_address") if hasattr(request, "param") else str(tmp_path / "log.sqlite")
+    with Site(tmp_path, log, cluster) as site:
         site.scheduler()
         yield World(plane, site)
     for namespace in NAMESPACE, "default":
@@ -91,6 +92,7 @@ def test_nodes_are_mirrored_and_only_a_change_is_sent(world):
     until(lambda: "b" not in world.nodes())
 
 
+@pytest.mark.parametrize("world", ["kafka"], indirect=True)
 def test_a_gang_starts_and_is_preempted_and_its_room_is_free_only_when_its_pods_are_gone(world):
     for name in "ab":
         world.plane.add_node(name, cpu=4, **{GPU: 2})
@@ -298,6 +300,9 @@ def test_guests_wait_with_their_reasons_and_outlive_the_executor_and_others_are_
     reasons = {"clingy": "pod affinity", "zoned": "zone", "sizeless": "PodGroup pg", "g-0": "until it has 2 pods"}
     until(lambda: all(words in message(name) for name, words in reasons.items()))
     assert world.site.json("jobs", "--json") == []
+    world.site.run("queue", "set", "closed", "--users", "ann")
+    guest("unwelcome", {"moorage/queue": "closed"})
+    until(lambda: "its job was rejected" in message("unwelcome"))
     guest("g-1", kueue)
     until(lambda: len(world.bound()) == 2)
     assert world.site.await_decision(f"{NAMESPACE}/g", "admit").queue == "team"
@@ -358,3 +363,8 @@ def test_it_outlasts_throttling_a_new_token_an_outage_and_an_expired_watch(world
     assert world.site.await_decision("throttled", "stop").cause.message == "the pod was deleted"
     until(lambda: "b" in world.nodes())
     assert counted("apiserver_request_total", 'resource="nodes"', 'verb="LIST"') > 1, "the watch had expired"
+
+    plane.kill("kube-apiserver")
+    world.submit("early")  # Its pod is asked for before the new server has read its roles.
+    plane.start_api_server()
+    world.await_pods("early", 1)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import ssl
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -22,6 +23,7 @@ Json = dict[str, Any]
 _CONNECTIONS = 32
 _FIRST_PAUSE, _LAST_PAUSE, _LONGEST_ASKED_PAUSE = 0.1, 2.0, 30.0
 _SILENT_SECONDS = 90  # The server ends a request by itself after a minute.
+_WAKING_SECONDS = 20
 _LONGEST_LINE = 4 * 2**20
 
 logger = structlog.get_logger("moorage.executor")
@@ -48,6 +50,7 @@ class Api:
         )
         self._lost = aiohttp.ClientError, OSError
         self._is_waiting = False
+        self._unreachable_at = -float("inf")
         self._renewing = asyncio.Lock()
 
     async def close(self) -> None:
@@ -96,18 +99,24 @@ class Api:
                     return response
                 cause = _message_in(await response.read())
             except self._lost as error:
+                self._unreachable_at = time.monotonic()
                 await self._wait(pause, str(error) or "it does not answer")
             else:
                 asked = response.headers.get("Retry-After", "")
                 if response.status == 429:
                     await asyncio.sleep(min(int(asked), _LONGEST_ASKED_PAUSE) if asked.isdecimal() else pause)
-                elif not self.is_patient or (response.status != 401 and response.status < 500):
+                elif not self.is_patient or not self._may_pass(response.status, cause):
                     raise Refused(response.status, cause)
                 else:
                     await self._wait(pause, cause)
                 if response.status == 401:
                     await self._renew(configuration)
             pause = min(2 * pause, _LAST_PAUSE)
+
+    def _may_pass(self, status: int, cause: str) -> bool:
+        """A server that has just started forbids everything, until it has read the roles and the namespaces."""
+        is_waking = time.monotonic() < self._unreachable_at + _WAKING_SECONDS and " cannot " in cause
+        return status == 401 or status >= 500 or (status == 403 and (is_waking or "not yet ready" in cause))
 
     async def _send(self, method: str, path: str, body: Json | None, query: Json) -> "ClientResponse":
         configuration = self._configuration

@@ -53,13 +53,13 @@ class PodBackend:
 
     def see(self, task: Launched, pod: Json, is_gone: bool) -> None:
         known = self._tasks.get(task.id)
-        if (known and known.ending) or (not known and is_gone):
+        is_past = is_gone or (self._observer and phases.is_finished(pod))
+        if known.ending if known else is_past:
             return
         if is_gone:
             self._end(task, self._verdicts.get(task.id) or phases.ending_by_deletion(pod))
         elif phases.is_finished(pod) and not phases.is_being_deleted(pod):
-            if known or not self._observer:
-                self._end(task, phases.ending_of(pod))
+            self._end(task, phases.ending_of(pod))
             (self._pods.keep_for_a_while if self._observer else self._found_finished.append)(pod)
         else:
             self._note(task, pod)

@@ -52,7 +52,7 @@ class Watch:
                 await (self._watch() if self._version else self.list())
             except Refused as error:
                 self._version = None
-                if error.status != _EXPIRED:  # A server that has just started denies all, until it has read the roles.
+                if error.status != _EXPIRED:
                     logger.warning("cannot watch", path=self._path, cause=str(error))
                     await asyncio.sleep(_DENIED_PAUSE_SECONDS)
             await asyncio.sleep(_PAUSE_SECONDS)

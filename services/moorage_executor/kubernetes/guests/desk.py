@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class _Job:
     user: str | None
     is_admitted: bool = False
     is_cancelled: bool = False
+    event_id: str = ""  # of its submission, or of its cancellation
     reason: str | None = None  # that its pods were told
 
 
@@ -76,13 +78,14 @@ class Desk:
             case "finish":
                 self._forget(decision["job"])
             # If the name is in use, the pods are submitted again once that job has finished.
-            case "reject" if decision["reason"] not in (Reason.NAME_IN_USE, Reason.NOT_OWNER):
+            case "reject" if decision["reason"] in (Reason.NAME_IN_USE, Reason.NOT_OWNER):
+                pass
+            case "reject" if decision.get("id") == job.event_id:
                 if not job.is_cancelled:
                     until = time.monotonic() + _AFTER_A_REJECTION_SECONDS
                     why = f"its job was rejected: {decision['message']}"
                     self._rejected |= {uid: (until, why) for uid in job.pods if uid in self._waiting}
-                if job.is_cancelled == (decision["reason"] == Reason.UNKNOWN_JOB):
-                    self._forget(decision["job"])
+                self._forget(decision["job"])
         self._changed.set()
 
     def pod_for(self, task: Assignment) -> Json:
@@ -127,7 +130,7 @@ class Desk:
         for name, job in self._jobs.items():
             if not (job.is_admitted or job.is_cancelled or all(uid in self._waiting for uid in job.pods)):
                 job.is_cancelled = True
-                self._outbox.send({"type": "job.cancelled", "job": name, "owner": job.user})
+                self._send(job, {"type": "job.cancelled", "job": name, "owner": job.user})
 
     async def _submit_the_complete(self) -> None:
         gangs: dict[Gang | str, list[Json]] = {}
@@ -177,7 +180,11 @@ class Desk:
             self._has_daemons_queue = True
         self._jobs[name] = _Job(list(map(_uid_of, pods)), event["user"])
         self._job_of |= dict.fromkeys(self._jobs[name].pods, name)
-        self._outbox.send(event)
+        self._send(self._jobs[name], event)
+
+    def _send(self, job: _Job, event: Json) -> None:
+        job.event_id = str(uuid.uuid4())
+        self._outbox.send(event | {"id": job.event_id})
 
     async def _tell(self, uids: Iterable[str], text: str) -> None:
         news = [uid for uid in uids if uid in self._waiting and self._told.get(uid) != text]
