@@ -62,8 +62,11 @@ def check_none_put_off(before, scene, step, outranked, evictors):
     """`before` has the reservations with which the step began."""
     if any(fact.type in _CHANGES for fact in step):
         return
+    has_new_levels = any(fact.type == "policy.set" and fact.topology_levels is not None for fact in step)
     for job, old in before.items():
         new = scene.holds.get(job)
+        if has_new_levels and job.spec.topology and job.spec.topology.required:
+            continue  # its domain may have been split
         if old.start_by is None or job not in scene.waiting or job in outranked:
             continue
         if new and new.start_by is not None and new.start_by <= max(old.start_by, scene.now):

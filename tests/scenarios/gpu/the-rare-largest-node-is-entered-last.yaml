@@ -1,4 +1,4 @@
-# The small jobs would waste less beside the large node's many CPUs, but only it can hold `huge`, whose like has not been seen.
+about: The small jobs would waste less beside the large node's many CPUs, but only it can hold `huge`, whose like has not been seen.
 events:
   - {type: node.set, node: large, resources: {gpu: 2, cpu: 16}}
   - {type: node.set, node: a, resources: {gpu: 2, cpu: 4}}
