@@ -79,6 +79,10 @@ class Trial(Outlook):
         stopping = sum([vector for (end, _), vector in ledger.stops.items() if end > time])
         return stopping + sum([vector for end, vector in self._gone.get(ledger, {}).items() if end > time])
 
+    def _is_late(self) -> bool:
+        """A holder that could start now is not excused a delay that its own victims would cause."""
+        return self.start_by <= self.state.time and super()._is_late()
+
     def _count(self, victim: Victim, sign: int) -> None:
         job, task = victim.job, victim.task
         assert job.attempt

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from moorage_engine.facts import Amounts
 from moorage_engine.state import Node, State, Task
 from moorage_engine.vectors import DEVICE, Vector
+from moorage_schemas import limits
 
 
 class Stock(NamedTuple):
@@ -24,10 +25,12 @@ def part_of(task: Task) -> int:
 
 def device_use(node: Node) -> list[int]:
     """By index. A node may have shrunk under its tasks, so there can be more than it has."""
-    use = [0] * max(node.spec.resources.get("gpu", 0) // DEVICE, max(node.devices, default=-1) + 1)
+    devices = max(node.spec.resources.get("gpu", 0) // DEVICE, max(node.devices, default=-1) + 1)
+    use = [0] * min(devices, limits.GPUS_PER_NODE)  # Only a forged journal has others.
     for task in node.tasks.values():
         for device in task.devices or ():
-            use[device] += part_of(task)
+            if 0 <= device < len(use):
+                use[device] += part_of(task)
     return use
 
 

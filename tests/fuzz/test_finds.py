@@ -13,8 +13,11 @@ from moorage_journal.importing import checked_head
 from moorage_journal.ranges import read_topic
 from moorage_schemas import limits
 from moorage_schemas.topics import Topic
+from moorage_views import questions
+from moorage_views.answers import Answers
 from tools.bench.fuzz.targets import resealed
 
+ON_A_DEVICE = {"id": 1, "group": "none", "rank": 0, "node": "n", "devices": [0]}
 GOLDEN = Path(__file__).parents[1] / "journal" / "format-1.jsonl"
 
 
@@ -56,11 +59,24 @@ async def test_a_decision_with_a_value_of_another_type_is_refused_by_whoever_rea
 
 @pytest.mark.parametrize(
     ("kind", "fields", "words"),
-    [("admit", {"time": 10**18}, f"{10**18} s"), ("reject", {"source": {}, "message": "why"}, " why (")],
+    [
+        ("admit", {"time": 10**18}, f"{10**18} s"),
+        ("reject", {"source": {}, "message": "why"}, " why ("),
+        ("admit", {"start": [ON_A_DEVICE]}, "with 1 GPU"),
+    ],
 )
 def test_a_decision_with_an_odd_value_of_the_right_type_is_put_into_words(forged, kind, fields, words):
     decisions = map(json.loads, decisions_in_file(forged(kind, fields)))
     assert words in describe(next(each for each in decisions if each["type"] == kind))
+
+
+@pytest.mark.parametrize("gpus", [10**12, 10**18])
+async def test_a_node_with_more_gpus_than_any_can_have_is_listed(forged, gpus):
+    log = FileLog(forged("node.set", {"resources": {"gpu": gpus}}))
+    try:
+        assert len((await questions.nodes(Answers(log)))[0]["devices"]) == limits.GPUS_PER_NODE
+    finally:
+        await log.close()
 
 
 def with_group(**fields):

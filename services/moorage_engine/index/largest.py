@@ -15,8 +15,8 @@ class Largest:
 
     @property
     def if_rare(self) -> _Size | None:
-        """Their size, if they are fewer than half of the nodes with GPUs."""
-        return self._top if 2 * self._counts[self._top] < len(self._sizes) else None
+        """Their size, if they are fewer than a tenth of the nodes with GPUs."""
+        return self._top if 10 * self._counts[self._top] < len(self._sizes) else None
 
     def is_rare(self, node: Node) -> bool:
         return node in self._sizes and self._sizes[node] == self.if_rare

@@ -52,7 +52,8 @@ def _admit(admit: Fields) -> str:
 def _gpus_of(task: Fields, admit: Fields) -> float:
     """A part of a device is listed like a whole one."""
     devices = len(task.get("devices") or ())
-    return devices and float(min(devices, admit["groups"][task["group"]]["resources"]["gpu"]))
+    resources = admit["groups"].get(task["group"], {}).get("resources", {})
+    return devices and float(min(devices, resources.get("gpu", devices)))
 
 
 def _flavors(decision: Fields) -> str:
