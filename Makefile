@@ -13,7 +13,7 @@ install: $(VENV)/.installed
 # The tests start hundreds of commands. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source anew.
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q schemas services tools
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
