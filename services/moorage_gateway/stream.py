@@ -15,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from moorage.client.following import decision_records
 from moorage.client.patience import PatientLog
 from moorage.client.reading import first_record
+from moorage_executor.racing import until_first
 from moorage_gateway.access import ReaderDep
 from moorage_gateway.context import Gateway, GatewayDep
 from moorage_gateway.errors import ERRORS, EXPECTED, Refused, as_refusal, documented
@@ -91,15 +92,8 @@ class _Stream(Response):
         with self._gateway.stream():
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             await self._write(self._opening)
-            tasks = [asyncio.create_task(work) for work in (self._pump(), self._watch(), _until_gone(receive))]
             try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-            try:
-                done.pop().result()
+                await until_first(self._pump(), self._watch(), _until_gone(receive))
             except EXPECTED as error:
                 await self._write(b"event: error\ndata: %b\n\n" % bytes(as_refusal(error).response().body))
             await send({"type": "http.response.body"})

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from math import ceil
 
 from moorage_executor.errors import CannotRun
 from moorage_executor.kubernetes.api import Json
@@ -58,7 +59,7 @@ def _pod_of(task: Assignment, namespace: str, prefix: str, marks: Json, node: Js
     spec["volumes"] = [*(spec.get("volumes") or ()), {"name": _VOLUME, "downwardAPI": {"items": [size]}}]
     spec["tolerations"] = [*(spec.get("tolerations") or ()), *_tolerations_for(node)]
     spec |= {"nodeName": task.node, "schedulerName": SCHEDULER_NAME, "restartPolicy": "Never"}
-    spec["terminationGracePeriodSeconds"] = -int(-task.grace // 1)
+    spec["terminationGracePeriodSeconds"] = ceil(task.grace)
     if "template" not in task.run:
         spec["automountServiceAccountToken"] = False
     labels = {"app.kubernetes.io/managed-by": "moorage", TASK: str(task.id), UID: str(task.uid)}

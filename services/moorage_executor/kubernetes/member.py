@@ -1,6 +1,5 @@
 """One node's part in the cluster: it joins, and obeys its orders in turn, without holding up other nodes."""
 
-import uuid
 from collections import deque
 from typing import Literal
 
@@ -38,7 +37,7 @@ class Member:
         if not self._is_open:
             self.reconciler.open(self._pods.origin)
             self._is_open = True
-        self.phase, self.join_id = "joining", f"join/{self.name}/{EXECUTOR}/{uuid.uuid4().hex}"
+        self.phase, self.join_id = "joining", self._reader.new_join_id()
         self._outbox.send(description | {"id": self.join_id})
         self._parts, self._sync_asked = [], False
 
