@@ -24,7 +24,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, create, patch, delete]}
   - {apiGroups: [""], resources: [pods/binding, events, services], verbs: [create]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [namespaces, persistentvolumeclaims], verbs: [get]}
+  - {apiGroups: [""], resources: [namespaces, persistentvolumeclaims, pods/log], verbs: [get]}
   - {apiGroups: [kueue.x-k8s.io], resources: [localqueues], verbs: [get]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [get]}
 ---

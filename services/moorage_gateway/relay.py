@@ -10,6 +10,7 @@ from contextlib import suppress
 import httpx
 
 from moorage_engine.facts import NodeSet
+from moorage_executor.kubernetes.options import EXECUTOR
 from moorage_executor.origin import read_origin
 from moorage_executor.output import messages
 from moorage_executor.output.pieces import Piece
@@ -98,4 +99,4 @@ def _target(url: str) -> httpx.URL:
 
 def _home(spec: NodeSet) -> str:
     """An executor signs its `node.set` with its machine and its state folder."""
-    return f". The files are under {spec.by}" if spec.by and ":/" in spec.by else ""
+    return f". The files are under {spec.by}" if spec.by and ":/" in spec.by and spec.executor != EXECUTOR else ""

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from moorage_simulator.foreign import imported, read_foreign
+from moorage_importers import Place
+from moorage_simulator.foreign import Foreign, imported, read_foreign
 from moorage_simulator.text import UnreadableInput, read_lines
 from tests.importers.importing import many
 from tests.running import Site
@@ -103,3 +104,25 @@ def test_simulate_and_what_if_take_such_a_file(offline):
     compared = offline.json("replay", "what-if", "--json", "--journal", "journal", "queue.yaml")
     assert (compared["recorded"]["mean_wait"], compared["changed"]["mean_wait"]) == (0, 5)
     assert "`moorage import` makes events" in offline.run("publish", "queue.yaml", status=2).stderr
+
+
+def places_in(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places_in(value[key])
+
+
+def test_any_value_in_any_place_is_imported_or_refused_with_a_message(test_data):
+    odd = None, "", "x", -1, 1.5, 10**30, True, [], ["x"], [None], [{}], {"x": {"y": [1]}}, "1e400"
+    outcomes = set()
+    for path in sorted((test_data / "configs").glob("*/*.yaml")):
+        documents = [data for _, data in read_foreign(str(path), read_lines(str(path))).documents]
+        for holder, key in list(places_in(documents)):
+            sound = holder[key]
+            for holder[key] in odd:
+                try:
+                    outcomes.add(type(imported([Foreign([(Place("f", 1), data) for data in documents])])).__name__)
+                except UnreadableInput:
+                    outcomes.add("refused")
+            holder[key] = sound
+    assert outcomes == {"Import", "refused"}

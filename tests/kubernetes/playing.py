@@ -4,7 +4,6 @@ import asyncio
 import json
 import ssl
 import threading
-import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -12,17 +11,14 @@ from moorage.client.reading import read_range
 from moorage_log.address import open_log
 from moorage_schemas.topics import Topic
 from tests.running import DEADLINE
+from tests.waiting import wait_until
 from tools.bench.kubernetes.control_plane import NAMESPACE, PODS
 
 GPU = "nvidia.com/gpu"
 
 
 def until(condition, pause=0.1):
-    deadline = time.monotonic() + DEADLINE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(pause)
-    return result
+    return wait_until(condition, "the condition", DEADLINE, pause)
 
 
 def a_pod(name, labels=None, cpu=0, gpu=0, **spec):
@@ -32,13 +28,15 @@ def a_pod(name, labels=None, cpu=0, gpu=0, **spec):
 
 
 class World:
-    def __init__(self, plane, site):
-        self.plane, self.site = plane, site
+    def __init__(self, plane, site, login):
+        self.plane, self.site, self._login = plane, site, login
 
     def executor(self, *options, nodes):
         """It returns once so many nodes have joined, with those of earlier executors."""
         where = "--kubeconfig", self.plane.executor_config, "--namespace", NAMESPACE
-        executor = self.site.start("executor", "kubernetes", *where, *options).expect("mirroring nodes")
+        executor = self.site.start("executor", "kubernetes", *where, *options, env=self._login).expect(
+            "mirroring nodes"
+        )
         until(lambda: len(self.site.decisions(type="assignments")) >= nodes)
         return executor
 
@@ -84,6 +82,19 @@ class World:
             return [pod for pod in self.pods() if "deletionTimestamp" in pod["metadata"]]
 
         self.let_go(*until(lambda: len(pods := deleted()) == number and pods))
+
+    def with_its_kind(self, api_version, kind, name, **spec):
+        """Defines a custom kind, and makes one."""
+        (group, version), plural = api_version.split("/"), f"{kind.lower()}s"
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        defined = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}}
+        defined["versions"] = [{"name": version, "served": True, "storage": True, "schema": schema}]
+        definition = {"metadata": {"name": f"{plural}.{group}"}, "spec": defined}
+        self.plane.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+        one = {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec}
+        until(
+            lambda: self.plane.admin.post(f"/apis/{api_version}/namespaces/{NAMESPACE}/{plural}", json=one).is_success
+        )
 
     @staticmethod
     def jail():

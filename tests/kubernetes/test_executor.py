@@ -5,6 +5,7 @@ They are in one file, so that they share one control plane.
 
 import asyncio
 import json
+import re
 import shutil
 import signal
 
@@ -14,6 +15,8 @@ from moorage_executor.kubernetes import watching
 from moorage_executor.kubernetes.api import connect
 from tests.kubernetes.playing import GPU, World, a_pod, serving_logs, until
 from tests.running import Site
+from tests.security.conftest import broker  # noqa: F401
+from tests.security.secured import documented_acls
 from tools.bench.kubernetes.control_plane import MANIFESTS, NAMESPACE, PODS, PROGRAMS, ControlPlane
 
 
@@ -27,10 +30,15 @@ def plane(tmp_path_factory):
 
 @pytest.fixture
 def world(plane, tmp_path, cluster, request):
-    log = request.getfixturevalue("kafka_address") if hasattr(request, "param") else str(tmp_path / "log.sqlite")
+    """On Kafka, the executor has only the ACLs that the manual gives it."""
+    log, login = str(tmp_path / "log.sqlite"), None
+    if hasattr(request, "param"):
+        secured = request.getfixturevalue("broker")
+        secured.allow(cluster, documented_acls())
+        log, login = f"kafka://{secured.address}", secured.login("kubernetes")
     with Site(tmp_path, log, cluster) as site:
         site.scheduler()
-        yield World(plane, site)
+        yield World(plane, site, login)
     for namespace in NAMESPACE, "default":
         plane.call("DELETE", f"/api/v1/namespaces/{namespace}/pods", {"gracePeriodSeconds": 0})
     plane.call("DELETE", "/api/v1/nodes")
@@ -194,35 +202,44 @@ def test_each_way_for_a_pod_to_end_reaches_its_job(world):
         assert (stop.reason, stop.cause.exit_code, words in (stop.cause.message or "")) == (reason, code, True), stop
 
 
-def test_logs_are_read_from_the_pod(world):
+def test_logs_are_read_from_the_pod_directly_and_through_a_gateway(world):
     with serving_logs(world.plane, b"the loss is 3\n") as port:
         world.plane.add_node("a", cpu=1)
         status = {"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}]}
         status["daemonEndpoints"] = {"kubeletEndpoint": {"Port": port}}
         world.plane.call("PATCH", "/api/v1/nodes/a/status", {"status": status})
-        world.executor(nodes=1)
+        world.site.environment["MOORAGE_OUTPUT_SECRET"] = "s" * 32
+        world.executor("--serve-output", "0", nodes=1)
         world.site.run("submit", "--name", "j", "--image", "mine", "--", "train")
         (pod,) = world.await_pods("j", 1)
         assert [(it["image"], it.get("workingDir")) for it in pod["spec"]["containers"]] == [("mine", None)]
         shown = world.site.run("logs", "j", env={"KUBECONFIG": str(world.plane.admin_config)})
-    assert shown.stdout == "the loss is 3\n"
+        token = world.site.run("token", "create", "boss", "--role", "admin").stdout.strip()
+        gateway = world.site.start("gateway", "--port", 0).expect("http://")
+        address = re.search(r"http://[0-9.:]+", gateway.stdout + gateway.stderr)[0]
+        relayed = world.site.run("logs", "j", env={"MOORAGE_LOG": address, "MOORAGE_TOKEN": token})
+    assert shown.stdout == relayed.stdout == "the loss is 3\n"
 
 
 def test_an_executor_that_is_killed_in_mid_gang_doubles_and_orphans_nothing(world):
     world.plane.add_node("a", cpu=400)
     executor = world.executor(nodes=1)
-    for name in "done", "unwanted":
+    for name in "done", "unwanted", "lost":
         world.submit(name)
-    (done,), _ = world.await_pods("done", 1), world.await_pods("unwanted", 1)
+    (done,), _, (lost,) = (world.await_pods(name, 1) for name in ("done", "unwanted", "lost"))
+    world.set_status(lost, phase="Running")
+    world.site.await_decision("lost", "running")
     world.submit("gang", count=300, resources={"cpu": 1})
     world.site.await_decision("gang", "admit")
-    until(lambda: world.plane.call("GET", f"{PODS}?limit=3")["items"][2:], pause=0)
+    until(lambda: world.plane.call("GET", f"{PODS}?limit=4")["items"][3:], pause=0)
     executor.stop(signal.SIGKILL)
     made = {pod["metadata"]["uid"] for pod in world.pods("gang")}
     assert 0 < len(made) < 300
     world.set_status(done, phase="Succeeded")
+    world.let_go(lost)
     world.site.client.cancel("unwanted")
     world.executor(nodes=2)
+    assert world.site.await_decision("lost", "stop").cause.message == "the pod was deleted while no executor ran"
     world.let_the_deleted_go(1)
     assert [world.site.finish_of(name).outcome for name in ("done", "unwanted")] == ["succeeded", "cancelled"]
     pods = world.await_pods("gang", 300)
@@ -231,6 +248,7 @@ def test_an_executor_that_is_killed_in_mid_gang_doubles_and_orphans_nothing(worl
     assert made < {pod["metadata"]["uid"] for pod in pods}
 
 
+@pytest.mark.parametrize("world", ["kafka"], indirect=True)
 def test_jobs_that_each_half_fit_run_in_turn_and_daemon_sets_get_room_on_a_full_node(world):
     plane = world.plane
     plane.start_controllers("job", "daemonset")
@@ -325,6 +343,20 @@ def test_guests_wait_with_their_reasons_and_outlive_the_executor_and_others_are_
         message("not-ours"),
         world.plane.call("GET", "/api/v1/namespaces/default/pods/outside")["status"].get("conditions"),
     ) == ("", None)
+
+
+def test_a_guest_gets_its_queue_from_a_local_queue_and_its_size_from_a_pod_group(world):
+    plane = world.plane
+    plane.add_node("a", cpu=3)
+    world.executor(nodes=1)
+    world.site.run("queue", "set", "team")
+    world.with_its_kind("kueue.x-k8s.io/v1beta1", "LocalQueue", "local", clusterQueue="team")
+    world.with_its_kind("scheduling.x-k8s.io/v1alpha1", "PodGroup", "trio", minMember=3)
+    labels = {"kueue.x-k8s.io/queue-name": "local", "scheduling.x-k8s.io/pod-group": "trio"}
+    for name in "abc":
+        plane.call("POST", PODS, a_pod(name, labels, schedulerName="moorage", cpu=1))
+    admit = world.site.await_decision(f"{NAMESPACE}/trio", "admit")
+    assert (admit.queue, admit.counts) == ("team", {"main": 3})
 
 
 def test_it_outlasts_throttling_a_new_token_an_outage_and_an_expired_watch(world):

@@ -17,6 +17,7 @@ from moorage_engine.state import State
 from moorage_executor.errors import BadNode
 from moorage_executor.output import messages
 from moorage_executor.output.listening import listen
+from moorage_executor.output.server import in_files
 from moorage_executor.process.credentials import credential_files
 from moorage_executor.process.folder import Folder
 from moorage_gateway import relay as relaying
@@ -35,7 +36,7 @@ def node(tmp_path, monkeypatch):
     folder = Folder(tmp_path, "origin")
     folder.create()
     server, url = listen("0", "n1", "not.used")
-    with server.serving("origin", folder.log):
+    with server.serving("origin", in_files(folder.log)):
         yield SimpleNamespace(url=url, port=server.port, log=lambda task: folder.log(task, "job", 1))
 
 

@@ -13,7 +13,7 @@ from tests.log.outside import Outsider
 from tests.running import ROOT
 from tests.waiting import wait_until
 
-ROLES = ("scheduler", "executor", "producer", "reader", "operator", "gateway")
+ROLES = ("scheduler", "executor", "kubernetes", "producer", "reader", "operator", "gateway")
 LISTENERS = {"TLS": "SSL", "MUTUAL": "SSL", "LOGIN": "SASL_SSL", "BARE": "SASL_PLAINTEXT"}
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 
@@ -68,6 +68,7 @@ class SecuredBroker:
         )
 
     def set_up(self, plain_address):
+        self.address = plain_address.removeprefix("kafka://")
         self.outsider = Outsider(plain_address)
         for mechanism in admin.ScramMechanism.SCRAM_SHA_256, admin.ScramMechanism.SCRAM_SHA_512:
             how = admin.ScramCredentialInfo(mechanism, 4096)

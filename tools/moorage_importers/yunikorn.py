@@ -28,7 +28,8 @@ def import_yunikorn(configuration: Fields, wanted: str | None, result: Result) -
         partition.rename(f"partition {other}")
         if other != name:
             partition.skip(*partition.data)
-            queues = ", ".join(str(queue.get("name")) for queue in partition.raw("queues") or () if type(queue) is dict)
+            listed = top if type(top := partition.raw("queues")) is list else ()
+            queues = ", ".join(str(queue.get("name")) for queue in listed if type(queue) is dict)
             result.note(partition, f"it is left out ({queues}); import it into another cluster with --partition")
     _import_partition(partitions[name], result)
 

@@ -15,6 +15,10 @@ from moorage_schemas.decisions import Assignment
 Start = Callable[[Assignment, Json, Mapping[str, int]], Awaitable[Json]]  # with its marks and size; returns its pod
 
 
+class Gone(Exception):
+    """The task cannot have its pod, through no fault of its job."""
+
+
 class PodBackend:
     def __init__(self, pods: Pods, start: Start) -> None:
         self._pods, self._start = pods, start
@@ -93,6 +97,8 @@ class PodBackend:
             pod = await self._start(assignment, phases.marks_of(task, self._pods.origin), size.counts)
         except CannotRun as error:
             self._end(task, Ending("failed", message=str(error)))
+        except Gone as error:
+            self._end(task, Ending("stopped", message=str(error)))
         except Refused as error:
             may_pass = error.status == 409 or "exceeded quota" in str(error)
             self._end(task, Ending("stopped" if may_pass else "failed", message=str(error)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import structlog
 
 from moorage_executor.kubernetes.api import Api, Json
-from moorage_executor.kubernetes.backend import PodBackend
+from moorage_executor.kubernetes.backend import Gone, PodBackend
 from moorage_executor.kubernetes.guests.desk import Desk
 from moorage_executor.kubernetes.inquiry import Known
 from moorage_executor.kubernetes.member import Member
@@ -24,7 +24,7 @@ class Fleet:
         self.members: dict[str, Member] = {}
         self.mirror = Mirror(options, outbox, self._member, known.cordons)
         self.desk = Desk(api, outbox, self.mirror.nodes, known)
-        self._options, self._pods, self._outbox = options, pods, outbox
+        self._options, self._pods, self._outbox, self._started = options, pods, outbox, known.started
         self._nodes_of: dict[int, set[str]] = {}  # that have had a task of a job, by its uid
 
     def see_pod(self, old: Json | None, new: Json | None) -> None:
@@ -72,6 +72,8 @@ class Fleet:
         return self.members[name]
 
     async def _start(self, task: Assignment, marks: Json, size: Mapping[str, int]) -> Json:
+        if task.id in self._started:
+            raise Gone("the pod was deleted while no executor ran")
         if "pods" in task.run:
             return await self._pods.bind(self.desk.pod_for(task), task.node, marks)
         return await self._pods.create(task, marks, size, self.mirror.nodes.get(task.node, {}))

@@ -14,6 +14,7 @@ class Known(NamedTuple):
     cordons: Mapping[str, str | None]  # of the nodes that are mirrored, the reason of each one's cordon
     guests: Mapping[str, GuestJob]
     queues: Collection[str]
+    started: Collection[int]  # the tasks on those nodes that were reported to run
 
 
 class Wait(NamedTuple):

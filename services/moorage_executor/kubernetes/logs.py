@@ -1,12 +1,16 @@
-"""The logs of the pods of tasks, read with the user's own kubeconfig."""
+"""The logs of the pods of tasks: for a user with a kubeconfig, and for a gateway that asks the executor."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 
 from moorage_executor.errors import ExecutorError
-from moorage_executor.kubernetes.api import Api, Json, connect
+from moorage_executor.kubernetes.api import Api, Json
 from moorage_executor.kubernetes.phases import path_of, task_of
+from moorage_executor.output.messages import Request
 from moorage_executor.output.pieces import Piece
-from moorage_schemas.decisions import TaskStart
+from moorage_executor.output.server import ReadPieces
+
+_ANSWER_SECONDS = 4  # A gateway waits for five.
 
 
 class PodLogs:
@@ -15,19 +19,15 @@ class PodLogs:
         self._origin, self._namespaces = origin, namespaces
         self._pods: dict[int, Json] = {}
 
-    async def read(self, wanted: Sequence[tuple[TaskStart, int]]) -> dict[int, Piece]:
-        """Each from its offset. The API has no offsets, so each read fetches the whole log."""
+    async def read(self, api: Api, node: str, offsets: Mapping[int, int], most: int | None = None) -> dict[int, Piece]:
+        """The API has no offsets, so each read fetches the whole log. The kubelet rotates it, by default at 10 MiB."""
+        if offsets.keys() - self._pods.keys():
+            await self._find_on(api, node)
         pieces = {}
-        try:
-            async with connect(None) as api:
-                for node in {task.node for task, _ in wanted if task.id not in self._pods}:
-                    await self._find_on(api, node)
-                for task, offset in wanted:
-                    if (log := await self._log_of(api, task.id)) is not None:
-                        start = offset if offset <= len(log) else 0
-                        pieces[task.id] = Piece(start, len(log), log[start:])
-        except ExecutorError as error:
-            self.faults |= {task.id: str(error) for task, _ in wanted}
+        for task, offset in offsets.items():
+            if (log := await self._log_of(api, task)) is not None:
+                start = offset if offset <= len(log) else 0
+                pieces[task] = Piece(start, len(log), log[start:][:most])
         return pieces
 
     async def _find_on(self, api: Api, node: str) -> None:
@@ -46,3 +46,17 @@ class PodLogs:
         except ExecutorError as error:
             self.faults[task] = f"of the pod {pod['metadata']['name']}, {error}"
             return None
+
+
+def in_pods(api: Api, namespaces: Sequence[str]) -> ReadPieces:
+    """For the threads of an output server. The requests are made in the event loop that calls this."""
+    loop = asyncio.get_running_loop()
+
+    def read(request: Request, most: int) -> Mapping[int, Piece]:
+        reading = PodLogs(request.origin, namespaces).read(api, request.node, request.offsets, most)
+        try:
+            return asyncio.run_coroutine_threadsafe(asyncio.wait_for(reading, _ANSWER_SECONDS), loop).result()
+        except TimeoutError:
+            raise ExecutorError("the API server or the kubelet does not answer") from None
+
+    return read

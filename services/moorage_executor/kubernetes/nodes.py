@@ -30,6 +30,7 @@ def description_of(node: Json, used_by_others: Mapping[str, int], options: Optio
         "flavor": labels.get(options.flavor_label) or None,
         "address": addresses[0] if addresses else None,
         "whole_gpus": True,
+        "output": options.output,
         "executor": EXECUTOR,
         "by": f"{EXECUTOR}:/{','.join(options.namespaces)}"[: limits.NAME_BYTES],  # where `moorage logs` looks
     }

@@ -27,6 +27,7 @@ class Options:
     namespaces: list[str]
     flavor_label: str
     keep_finished: float
+    output: str | None = None  # the URL at which it serves the logs of pods
 
     def __post_init__(self) -> None:
         if bad := [name for name in self.namespaces if not _NAMESPACE.fullmatch(name)]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 import orjson
@@ -13,12 +13,14 @@ from moorage_executor.following import Decisions
 from moorage_executor.kubernetes.api import Api
 from moorage_executor.kubernetes.fleet import Fleet
 from moorage_executor.kubernetes.inquiry import Inquiry, Known, Wait
+from moorage_executor.kubernetes.logs import in_pods
 from moorage_executor.kubernetes.options import EXECUTOR, Options
 from moorage_executor.kubernetes.pods import Pods
 from moorage_executor.kubernetes.watching import Watch
 from moorage_executor.origin import read_origin
 from moorage_executor.outage import Outage
 from moorage_executor.outbox import Outbox
+from moorage_executor.output.server import OutputServer
 from moorage_executor.racing import until_first
 from moorage_log.interface import Log
 from moorage_metrics import executor as metrics
@@ -29,8 +31,9 @@ logger = structlog.get_logger("moorage.executor")
 
 
 class KubernetesExecutor:
-    def __init__(self, log: Log, api: Api, options: Options, inquiry: Inquiry) -> None:
-        self._log, self._api, self._options = log, api, options
+    def __init__(self, log: Log, api: Api, options: Options, inquiry: Inquiry, output: OutputServer | None) -> None:
+        self._log, self._api, self._options, self._output = log, api, options, output
+        self._opened = ExitStack()
         self._outage = Outage()
         self._inquiry = _Patient(inquiry, self._outage)
         self._outbox = Outbox(log, self._outage)
@@ -42,6 +45,7 @@ class KubernetesExecutor:
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
+            self._opened.close()
             await self._decisions.close()
 
     async def _live(self, stop: asyncio.Event) -> None:
@@ -55,6 +59,8 @@ class KubernetesExecutor:
             if not await api.find(f"/api/v1/namespaces/{namespace}"):
                 raise BadNode(f"--namespace: there is no namespace {namespace}")
         origin = await read_origin(self._log) or await self._begin_the_journal()
+        if self._output:
+            self._opened.enter_context(self._output.serving(origin, in_pods(api, options.namespaces)))
         await self._decisions.skip_to_the_end()
         known = await self._inquiry.known()
         nodes, all_pods = (Watch(api, f"/api/v1/{kind}", lambda *_: None) for kind in ("nodes", "pods"))

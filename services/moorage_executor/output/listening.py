@@ -11,7 +11,7 @@ _PLACE = re.compile(r"(?:(?P<name>[A-Za-z0-9._-]{1,200}):|\[(?P<ip6>[0-9A-Fa-f:.
 _EVERYWHERE = ("0.0.0.0", "::")
 
 
-def listen(place: str, node: str, node_address: str) -> tuple[OutputServer, str]:
+def listen(place: str, node: str | None, node_address: str) -> tuple[OutputServer, str]:
     if not (match := _PLACE.fullmatch(place)) or int(match["port"]) > 65535:
         raise BadNode(f"--serve-output: {shown(place)} is not PORT or HOST:PORT, with a port up to 65535")
     if (secret := output_secret()) is None:

@@ -5,7 +5,7 @@ import socketserver
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -15,8 +15,9 @@ from typing import Any
 import structlog
 from pydantic import ValidationError
 
+from moorage_executor.errors import ExecutorError
 from moorage_executor.output import messages
-from moorage_executor.output.pieces import read_piece
+from moorage_executor.output.pieces import Piece, read_piece
 from moorage_schemas import limits
 
 _REQUEST_BYTES = 64 * 1024
@@ -24,7 +25,21 @@ _SILENT_SECONDS = 5.0
 
 logger = structlog.get_logger("moorage.executor")
 
-LogOfTask = Callable[[int, str, int], Path]  # by task, job and uid
+ReadPieces = Callable[[messages.Request, int], Mapping[int, Piece]]  # so many bytes of each
+
+
+def in_files(log_of: Callable[[int, str, int], Path]) -> ReadPieces:
+    """`log_of` takes the task, its job and that one's uid."""
+
+    def read(request: messages.Request, most: int) -> dict[int, Piece]:
+        # A link that a task has left in the place of its log must not lead to another file.
+        return {
+            task: piece
+            for task, offset in request.offsets.items()
+            if (piece := read_piece(log_of(task, request.job, request.uid), offset, most, follow_links=False))
+        }
+
+    return read
 
 
 class OutputServer(socketserver.ThreadingTCPServer):
@@ -32,8 +47,8 @@ class OutputServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, host: str, port: int, node: str, secret: bytes) -> None:
-        """Raises `OSError`. Callers wait from now on, and are answered while it is `serving`."""
+    def __init__(self, host: str, port: int, node: str | None, secret: bytes) -> None:
+        """Raises `OSError`. Callers wait from now on, and are answered while it is `serving`. No node means all."""
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, port), _Handler)
         self.port: int = self.server_address[1]
@@ -42,8 +57,8 @@ class OutputServer(socketserver.ThreadingTCPServer):
         self._turns = threading.BoundedSemaphore(limits.OUTPUT_CONNECTIONS)
 
     @contextmanager
-    def serving(self, origin: str, log_of: LogOfTask) -> Iterator[None]:
-        self._origin, self._log_of = origin, log_of
+    def serving(self, origin: str, read: ReadPieces) -> Iterator[None]:
+        self._origin, self._read = origin, read
         ended = threading.Event()
 
         def serve() -> None:
@@ -68,15 +83,13 @@ class OutputServer(socketserver.ThreadingTCPServer):
             return HTTPStatus.BAD_REQUEST, b"it cannot read the request; are both of the same release?"
         if not abs(time.time() - request.time) <= messages.FRESH_SECONDS:
             return HTTPStatus.FORBIDDEN, b"its clock and the gateway's are more than five minutes apart"
-        if (request.origin, request.node) != (self._origin, self._node):
+        if (request.origin, request.node) != (self._origin, self._node or request.node):
             return HTTPStatus.MISDIRECTED_REQUEST, b"the executor of another node or cluster answers there"
-        pieces = {}
         most = min(request.most, limits.OUTPUT_BYTES // max(len(request.offsets), 1))
-        for task, offset in request.offsets.items():
-            # A link that a task has left in the place of its log must not lead to another file.
-            if piece := read_piece(self._log_of(task, request.job, request.uid), offset, most, follow_links=False):
-                pieces[task] = piece
-        return HTTPStatus.OK, messages.dump_pieces(pieces)
+        try:
+            return HTTPStatus.OK, messages.dump_pieces(self._read(request, most))
+        except ExecutorError as error:
+            return HTTPStatus.BAD_GATEWAY, str(error).encode()
 
     def process_request(self, request: Any, client_address: Any) -> None:
         """Callers must not use up the files and threads that tasks are launched with."""

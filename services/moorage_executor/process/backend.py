@@ -13,7 +13,7 @@ import structlog
 from moorage_executor.backend import Ending, Launched, Observer, Size
 from moorage_executor.errors import CannotRun
 from moorage_executor.origin import HASH_DIGITS
-from moorage_executor.output.server import OutputServer
+from moorage_executor.output.server import OutputServer, in_files
 from moorage_executor.process import groups, keeper_main
 from moorage_executor.process.account import Account
 from moorage_executor.process.folder import Folder, cannot_keep_state
@@ -76,7 +76,7 @@ class ProcessBackend:
             self._keeper = Keeper(self._launching_lock, self._provisions.environment)
             opened.callback(lambda: self._keeper.close())  # It may be another keeper by then.
             if self._output:
-                opened.enter_context(self._output.serving(origin, self._folder.log))
+                opened.enter_context(self._output.serving(origin, in_files(self._folder.log)))
             self._opened = opened.pop_all()
         logger.info("keeping the output of tasks", folder=str(self._folder.logs))
         unended = [entry for entry in self._ledger.entries.values() if entry.task.ending is None]

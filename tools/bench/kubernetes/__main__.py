@@ -8,7 +8,6 @@ client has as many connections, and runs before and after it, with no executor w
 
 import argparse
 import asyncio
-import json
 import subprocess
 import sys
 import tempfile
@@ -18,8 +17,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from moorage import Client
+from moorage_executor.backend import Launched
 from moorage_executor.kubernetes.api import Json, connect
 from moorage_executor.kubernetes.manifests import pod_of
+from moorage_executor.kubernetes.phases import marks_of
 from moorage_schemas.decisions import Assignment
 
 from .control_plane import NAMESPACE, PODS, ControlPlane
@@ -41,7 +42,8 @@ def bare_pods(number: int, nodes: int, prefix: str) -> Iterator[Json]:
         }
         own: Json = {"id": id, "group": "main", "rank": id % _GANG, "node": f"node-{id % nodes}"}
         task = Assignment(**shared, **own, resources={"cpu": 1}, run={"image": "none"})
-        yield pod_of(task, NAMESPACE, prefix, {}, task.counts, {})
+        marks = marks_of(Launched(id, task.job, task.uid, task.grace), prefix.rjust(64, "0"))
+        yield pod_of(task, NAMESPACE, prefix, marks, task.counts, {})
 
 
 async def bare_seconds(plane: ControlPlane, path: str, objects: list[Json]) -> float:
@@ -80,12 +82,10 @@ def executor_seconds(plane: ControlPlane, nodes: int, pods: int) -> float:
     folder, before = plane.folder, pods_in(plane)
     executor = "executor", "kubernetes", "--kubeconfig", plane.executor_config, "--namespace", NAMESPACE
     job = {"type": "job.submitted", "count": _GANG, "resources": {"cpu": 1}, "run": {"image": "none"}}
-    (folder / "jobs.jsonl").write_text("\n".join(json.dumps(job | {"job": f"j{n}"}) for n in range(pods // _GANG)))
     with running(folder, "scheduler"), running(folder, *executor), Client(str(folder / "log.sqlite")) as client:
         wait_for(lambda: sum(decision.type == "assignments" for decision in client.decisions()) >= nodes)
         began = time.monotonic()
-        command = [sys.executable, "-m", "moorage", "publish", "jobs.jsonl", "--log", "log.sqlite"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        client.post(job | {"job": f"j{n}"} for n in range(pods // _GANG))
         wait_for(lambda: pods_in(plane) == before + pods)
         return time.monotonic() - began
 

@@ -12,6 +12,8 @@ import orjson
 
 from moorage.cli.asking import ask_log
 from moorage.client.reading import read_range, windows_backwards
+from moorage_executor.errors import ExecutorError
+from moorage_executor.kubernetes.api import connect
 from moorage_executor.kubernetes.logs import PodLogs
 from moorage_executor.kubernetes.options import EXECUTOR
 from moorage_executor.origin import read_origin
@@ -85,17 +87,17 @@ class _Files:
         self._pods: PodLogs | None = None
 
     async def read(self, admit: Admit, wanted: Wanted) -> Mapping[int, Piece]:
-        pieces, in_pods = {}, []
+        pieces, in_pods = {}, dict[str, dict[int, int]]()
         for task, offset in wanted:
             path = self._paths[task.id] = self._paths.get(task.id) or await self._find(admit, task)
             if path and (piece := read_piece(path, offset, limits.OUTPUT_BYTES // len(wanted))):
                 pieces[task.id] = piece
             elif not path and (home := self._homes.get(task.node)) and home[0] == EXECUTOR:
                 self._pods = self._pods or PodLogs(str(self._origin), home[1].name.split(","))
-                in_pods.append((task, offset))
+                in_pods.setdefault(task.node, {})[task.id] = offset
         if self._pods and in_pods:
             self.look_seconds = _SLOWEST_LOOK
-            pieces |= await self._pods.read(in_pods)
+            pieces |= await _read_from(self._pods, in_pods)
         return pieces
 
     def has_failed(self, task: TaskStart) -> bool:
@@ -136,6 +138,17 @@ class _Files:
                 host, found, folder = signatures.get(name, "").partition(":/")
                 self._homes[name] = (host, Path(f"/{folder}")) if found else None
         return self._homes[node]
+
+
+async def _read_from(pods: PodLogs, by_node: Mapping[str, Mapping[int, int]]) -> dict[int, Piece]:
+    pieces: dict[int, Piece] = {}
+    try:
+        async with connect(None) as api:
+            for node, offsets in by_node.items():
+                pieces |= await pods.read(api, node, offsets)
+    except ExecutorError as error:
+        pods.faults |= {task: str(error) for offsets in by_node.values() for task in offsets}
+    return pieces
 
 
 def _unread(tasks: list[TaskStart], where: str) -> str:

@@ -246,6 +246,10 @@ def kubernetes(
     keep_finished: Annotated[
         float, duration_option("--keep-finished", "How long the pod of a task that has ended is kept, for its log.")
     ] = 3600,
+    serve_output: ServeOutputOption = None,
+    address: Annotated[
+        str | None, typer.Option(metavar="HOST", help="By which a gateway reaches that. Default: the host's name.")
+    ] = None,
     metrics_port: MetricsPortOption = None,
     metrics_host: MetricsHostOption = DEFAULT_METRICS_HOST,
     log: LogOption = None,
@@ -262,7 +266,7 @@ def kubernetes(
 
     namespaces = [name.strip() for value in namespace or ["default"] for name in value.split(",")]
     options = Options(kubeconfig, list(dict.fromkeys(namespaces)), flavor_label, keep_finished)
-    asyncio.run(serve_pods(log, cluster, options, (metrics_host, metrics_port)))
+    asyncio.run(serve_pods(log, cluster, options, (metrics_host, metrics_port), (serve_output, address)))
 
 
 def _node_options(

@@ -1,6 +1,8 @@
 """Running the Kubernetes executor, with a reader of the journal for its questions."""
 
+import socket
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 
 import orjson
@@ -11,6 +13,7 @@ from moorage_executor.kubernetes.api import connect
 from moorage_executor.kubernetes.inquiry import GuestJob, Known, Wait
 from moorage_executor.kubernetes.options import EXECUTOR, Options
 from moorage_executor.kubernetes.service import KubernetesExecutor
+from moorage_executor.output.listening import listen
 from moorage_log.address import open_log, refuse_gateway
 from moorage_metrics import executor as executor_metrics
 from moorage_metrics.server import metrics_served
@@ -21,14 +24,23 @@ from moorage_views.listings import job_row
 _EXPLAINED_AT_ONCE = 100
 
 
-async def serve_pods(address: str | None, cluster: str, options: Options, metrics: tuple[str, int | None]) -> None:
+async def serve_pods(
+    address: str | None,
+    cluster: str,
+    options: Options,
+    metrics: tuple[str, int | None],
+    output: tuple[str | None, str | None],
+) -> None:
+    """`output` is where to serve it, and the name by which a gateway reaches that."""
     refuse_gateway(address, "executor")
+    server, url = (None, None) if output[0] is None else listen(output[0], None, output[1] or socket.gethostname())
+    options = replace(options, output=url)
     signals = begin_service()
     log = open_log(address, cluster)
     try:
         async with connect(options.kubeconfig) as api:
             with metrics_served(*metrics, executor_metrics.REGISTRY):
-                await KubernetesExecutor(log, api, options, _Journal(Answers(log))).run(signals.stop)
+                await KubernetesExecutor(log, api, options, _Journal(Answers(log)), server).run(signals.stop)
     finally:
         await log.close()
 
@@ -48,6 +60,7 @@ class _Journal:
                 if (pods := _pods_of(job))
             },
             list(state.queues),
+            {id for node in mirrored for id, task in node.tasks.items() if task.started},
         )
 
     async def waits(self, told: Mapping[str, str | None]) -> Mapping[str, Wait]:

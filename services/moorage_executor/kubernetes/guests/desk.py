@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from moorage_executor.errors import CannotRun
-from moorage_executor.kubernetes.api import Api, Json, Refused
+from moorage_executor.kubernetes.api import Api, Json
+from moorage_executor.kubernetes.backend import Gone
 from moorage_executor.kubernetes.guests.submissions import submission_of
 from moorage_executor.kubernetes.guests.telling import tell
 from moorage_executor.kubernetes.guests.wishes import DAEMONS, Gang, Unhonoured, Wishes, gang_of
@@ -95,7 +96,7 @@ class Desk:
         if self._job_of.get(uid) != task.job:
             raise CannotRun("run.pods is only for the jobs that the executor makes of pods")
         if not (pod := self._waiting.get(uid)):
-            raise Refused(409, "the pod is gone, or has been bound")
+            raise Gone("the pod is gone, or has been bound")
         if requests_in(pod) != {name: held(amount) for name, amount in task.resources.items() if amount}:
             raise CannotRun("the pod asks for other resources than its task has")
         for taint in taints_of(self._nodes[task.node]) if task.node in self._nodes else ():
