@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from moorage_engine.accounting import Ledger
+from moorage_engine.firm_quota import has_firm_holders
 from moorage_engine.fitting import Clash, Placement, Shortage
 from moorage_engine.index.demand import Choice
 from moorage_engine.limiting import needs_of
@@ -52,6 +53,19 @@ def best_start(state: State, job: Job, choices: Sequence[Choice], queue: Queue) 
     return min(starts, key=lambda pair: _merit(pair[0], pair[1], queue))[1] if starts else obstacles
 
 
+def fits_at_a_glance(state: State, job: Job, choice: Choice, queue: Queue) -> bool:
+    """True only if it can start: its minimum fits the roomiest node, and no reservation has to be looked at."""
+    if len(choice.parts) > 1 or job.reservation or state.cluster.keepers:
+        return False
+    group, pool, count = choice.parts[0]
+    node, quota = pool.by_free.roomiest(), queue.quota_as_limit
+    if node is None or node.reserved or pool.levels or group.ask.times(node.free, count) < count:
+        return False
+    if quota and quota.reserved and has_firm_holders(quota, job):
+        return False
+    return all(ask.fits(limit.free - limit.promised) for limit, ask in needs_of(state, job, queue, choice.shape.least))
+
+
 def _merit(choice: Choice, start: Start, queue: Queue) -> tuple[object, ...]:
     """Among flavors that a job has no order for: where it is entitled, in fewer domains, and as the policy likes."""
     ask, (group, pool, _) = start.size.ask, max(choice.parts, key=lambda part: part.group.ask.vector)
@@ -95,9 +109,10 @@ def _start_at(size: Size, state: State, job: Job, choice: Choice, queue: Queue) 
         if not ask.fits(limit.free):
             return Obstacle(limit)
     outlook = Outlook(state, job, queue, size)
-    if short := limit_in_the_way(outlook, needs):
-        return Obstacle(short, outlook.reserved, outlook.last_check - state.time)
-    outlook.reserved, outlook.last_check = False, -1
+    if state.holders or state.cluster.keepers:
+        if short := limit_in_the_way(outlook, needs):
+            return Obstacle(short, outlook.reserved, outlook.last_check - state.time)
+        outlook.reserved, outlook.last_check = False, -1
     if job.reservation and job.reservation.claim and (placement := _as_reserved(size, choice, outlook)):
         return Start(size, placement, outlook)
     found = for_a_start(choice.at(size), outlook.on)

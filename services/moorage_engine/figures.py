@@ -4,10 +4,11 @@ from moorage_engine import facts
 from moorage_engine.quotas import WHOLE_SHARE, entitles, past_share, share
 from moorage_engine.shapes import Shape, Size
 from moorage_engine.state import Job, Queue, State
-from moorage_engine.vectors import Vector, amount_in
+from moorage_engine.vectors import Vector, amounts_named
 from moorage_schemas import limits
 
 _LARGEST_SHARE = 10**12
+_EXACT = limits.FRACTIONAL_QUANTITY * 1000
 
 
 def figures_of(
@@ -19,9 +20,9 @@ def figures_of(
     return facts.Figures(
         queue.name,
         job.priority,
-        {name: writable(amount_in(size, lane)) for name, lane in asked.items()},
-        {name: writable(amount_in(usage, lane)) for name, lane in asked.items()},
-        {name: writable(quota[name]) for name in asked if name in quota},
+        _writable_all(amounts_named(size, asked)),
+        _writable_all(amounts_named(usage, asked)),
+        {name: writable(quota[name]) for name in asked if name in quota} if quota else {},
         entitles(queue, shape.least.ask, judged),
         in_millionths(share(queue, judged, state.total)),
         in_millionths(past_share(state, queue)) if state.policy.usage_half_life else None,
@@ -42,8 +43,15 @@ def usage_beside(state: State, job: Job) -> Vector:
     return state.queues[job.queue].committed - job.claimed
 
 
+def _writable_all(amounts: facts.Amounts) -> facts.Amounts:
+    for name, amount in amounts.items():
+        if amount > _EXACT:
+            amounts[name] = writable(amount)
+    return amounts
+
+
 def writable(amount: int) -> int:
     """A JSON number holds no thousandths of a large sum, and the fact must read back as it was made."""
-    if amount <= limits.FRACTIONAL_QUANTITY * 1000:
+    if amount <= _EXACT:
         return amount
     return min(amount // 1000, 2**63 - 1) * 1000

@@ -220,11 +220,11 @@ class RoomMaker:
         return where_entitled(self._queue, size, clearing.trial.after)
 
     def _become_entitled(self, trial: Trial, size: Size, side: Queue) -> bool:
-        for victim in trial.law.candidates():
+        for victim in trial.law.candidates_below(side):
             lacking = size.ask.lacking(side.owed - trial.after.of(side))
             if not lacking:
                 break
-            if side in victim.source.queue.path and ask_for(victim.vector).lanes & lacking and not trial.has(victim):
+            if ask_for(victim.vector).lanes & lacking and not trial.has(victim):
                 trial.take(victim)
         return side in where_entitled(self._queue, size, trial.after)
 

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from moorage_engine import reserving
 from moorage_engine.accounting import NEVER
-from moorage_engine.admission import Obstacle, Start, best_start
+from moorage_engine.admission import Obstacle, Start, best_start, fits_at_a_glance
 from moorage_engine.draft import Draft
 from moorage_engine.draining import open_ended
 from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice
+from moorage_engine.index.line import Place
 from moorage_engine.index.sleep import lie_down
 from moorage_engine.keeping import has_waited_long_enough
 from moorage_engine.limiting import limits_of
@@ -23,14 +24,23 @@ _ANYTHING = Obstacle(by_change=True, by_time=True)
 
 class Offer(NamedTuple):
     job: Job
-    what: Start | Clearance | reserving.Plan
+    what: Start | Clearance | reserving.Plan | None  # None: a start that has yet to be worked out
     made_at: int  # the draft's version; once that has moved on, the offer is stale
     choices: list[Choice]
 
     @property
     def options(self) -> list[tuple[Ask, Vector]]:
         """For queue order: its minimum, which adds as much less what its claim counts already."""
+        if self.job.reservation is None and len(self.choices) == 1:
+            ask = self.choices[0].shape.least.ask
+            return [(ask, ask.vector)]
         return [(ask, ask.vector - self.job.claimed) for ask in asks_of(self.choices)]
+
+
+def sure_to_start(index: Index, place: Place, queue: Queue) -> Offer | None:
+    """At a glance. Among several queues, most offers go stale before their turn, so the search is put off till then."""
+    job, choices = place.job, place.line.choices
+    return Offer(job, None, -1, choices) if fits_at_a_glance(index.state, job, choices[0], queue) else None
 
 
 def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list[Obstacle]:

@@ -54,7 +54,7 @@ def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
     for backlog in list(index.awake):
         if backlog.fronts:
             queue = state.queues[backlog.name]
-            turns[queue] = Turn(index, draft, backlog, queue).offers()
+            turns[queue] = Turn(index, draft, backlog, queue, has_rivals=len(index.awake) > 1).offers()
         else:
             del index.awake[backlog]
     spent = 0
@@ -83,7 +83,7 @@ def _take(index: Index, draft: Draft, offer: Offer, budget: int) -> int:
     job, what, state = offer.job, offer.what, index.state
     backlog = index.places[job].line.backlog
     if isinstance(what, Start):
-        passed = what.outlook.passed(what.placement.nodes)
+        passed = what.outlook.passed(what.placement.nodes) if state.holders else None
         start_by = job.reservation.start_by if job.reservation else None
         late_since = start_by if start_by is not None and start_by < state.time else None
         reason = _reason_to_admit(draft, job, backlog.first())
@@ -99,6 +99,7 @@ def _take(index: Index, draft: Draft, offer: Offer, budget: int) -> int:
         give_way(index, draft, job, what.passed)
         return 1 + len(what.victims)
     else:
+        assert what
         if job.reservation is None and (holder := backlog.holder):
             draft.change_reservation(holder, unreserve(holder, Reason.TAKEN_OVER, job))
         hold(index, draft, job, what, _reason_to_reserve(job, what))

@@ -25,7 +25,10 @@ def place(parts: Sequence[Part], room_of: RoomOf, nodes_for: NodesFor) -> Placem
 
 def for_a_start(parts: Sequence[Part], room_of: RoomOf) -> Placement | Shortage | Clash:
     """On the nodes and devices that the policy likes best."""
-    order = parts[0].pool.order
+    group, pool, count = parts[0]
+    order = pool.order
+    if count == len(parts) == 1 and not pool.levels and not isinstance(group.ask, DeviceAsk):
+        return _for_one_task(parts[0], room_of)
     found = place(parts, room_of, best_first)
     if order.is_best_fit:
         return found
@@ -35,10 +38,21 @@ def for_a_start(parts: Sequence[Part], room_of: RoomOf) -> Placement | Shortage 
         return found
     if order.spreads and not parts[0].pool.levels:
         return _spread(parts, room_of) or found
-    if len(parts) == 1 and isinstance((group := parts[0].group).ask, DeviceAsk):
+    if len(parts) == 1 and isinstance(group.ask, DeviceAsk):
         for node, count in found[group.name].items():
             found.devices[group.name, node] = order.devices_for(group, node, count, room_of(node))
     return found
+
+
+def _for_one_task(part: Part, room_of: RoomOf) -> Placement | Shortage:
+    """As the whole search would, for most jobs."""
+    group, pool, _ = part
+    for node in pool.order.nodes_for(pool, group.ask):
+        if group.ask.fits(room_of(node)):
+            placement = Placement()
+            placement[group.name] = {node: 1}
+            return placement
+    return Shortage([part], {})
 
 
 def best_first(part: Part) -> Iterable[Node]:

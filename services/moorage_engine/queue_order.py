@@ -49,8 +49,10 @@ def in_queue_order(leaves: dict[Queue, Iterator[Next]], state: State, usage: Usa
 
 def _merged(streams: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
     def ranked(queue: Queue, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
-        used, job = usage.of(queue), wish.job
-        return *min([rank_at(state, queue, job, used, ask, adds) for ask, adds in wish.options]), wish, queue
+        used, job, options = usage.of(queue), wish.job, wish.options
+        if len(options) == 1:
+            return *rank_at(state, queue, job, used, *options[0]), wish, queue
+        return *min([rank_at(state, queue, job, used, ask, adds) for ask, adds in options]), wish, queue
 
     heap = [ranked(queue, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
     heapify(heap)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from moorage_engine.state import Queue, State
-from moorage_engine.vectors import Ask, Vector, amounts_in, greatest, least
+from moorage_engine.vectors import Ask, Vector, amounts_in, greatest, largest_part, least
 
 # Shares are compared as integers. At this scale equal fractions stay equal, and unequal ones apart.
 WHOLE_SHARE = 1 << 256
@@ -19,7 +19,8 @@ class Usage:
         self._more: dict[Queue, Vector] = {}
 
     def of(self, queue: Queue) -> Vector:
-        return queue.committed + self._more.get(queue, 0)
+        usage = queue.size - queue.free - queue.stopping + queue.claimed
+        return usage + self._more.get(queue, 0) if self._more else usage
 
     def add(self, leaf: Queue, vector: Vector) -> None:
         for queue in leaf.path:
@@ -62,14 +63,12 @@ def past_share(state: State, queue: Queue) -> int:
 
 @lru_cache(maxsize=4096)
 def _share(excess: Vector, total: Vector, weight: int) -> int:
-    totals = _totals(total)
-    parts = [(amount, totals[lane]) for lane, amount in amounts_in(excess) if amount > 0 and lane in totals]
-    return max([amount * 1000 * WHOLE_SHARE // (whole * weight) for amount, whole in parts], default=0)
+    return largest_part(excess, _totals(total), 1000 * WHOLE_SHARE) // weight
 
 
 @lru_cache(maxsize=1)
-def _totals(total: Vector) -> dict[int, int]:
-    return {lane: amount for lane, amount in amounts_in(total) if lane}
+def _totals(total: Vector) -> list[tuple[int, int]]:
+    return [(lane, amount) for lane, amount in amounts_in(total) if lane]
 
 
 def less_what_is_kept(top: Queue, leaf: Queue, room: Vector, usage_of: Callable[[Queue], Vector]) -> Vector:

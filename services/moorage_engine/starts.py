@@ -1,6 +1,7 @@
 """The decisions that start tasks: their ids, ranks, devices and leader."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import count
 
 from moorage_engine import facts
@@ -9,7 +10,7 @@ from moorage_engine.draft import Fresh
 from moorage_engine.figures import of_getting
 from moorage_engine.fitting import Placement
 from moorage_engine.index.levels import levels_for
-from moorage_engine.shapes import Domain
+from moorage_engine.shapes import Domain, Shape
 from moorage_engine.shrinking import live_tasks
 from moorage_engine.state import PORTS, Job, Node, State
 from moorage_schemas.reasons import Reason
@@ -24,10 +25,11 @@ def admit(
 ) -> facts.Admit:
     starts = _tasks(state, job, placement, {}, instead_of)
     leader = state.nodes[starts[0].node]
-    flavors, domain = _flavors_of(placement) if state.lanes.flavors else None, _domain_of(state, job, leader)
-    size = job.shape.running_on(flavors, domain).size(
-        {name: sum(placement[name].values()) for name in job.shape.groups}
-    )
+    flavors = _flavors_of(placement) if state.lanes.flavors else None
+    domain = _domain_of(state, job, leader) if job.shape.topology else ()
+    shape = job.shape.running_on(flavors, domain)
+    is_fixed = shape.least is shape.full
+    size = shape.least if is_fixed else shape.size({name: sum(placement[name].values()) for name in shape.groups})
     return facts.Admit(
         reason=reason,
         job=job.name,
@@ -36,7 +38,7 @@ def admit(
         queue=job.queue,
         start=starts,
         counts=size.counts,
-        groups=_groups(job),
+        groups=_groups(job.shape, job.runs),
         leader=leader.spec.address or leader.name,
         port=_free_port(leader, starts[0].id),
         grace=job.grace,
@@ -68,7 +70,7 @@ def grow(state: State, job: Job, placement: Placement, instead_of: Fresh | None 
         counts={name: attempt.counts[name] + added for name, added in more.items()},
         grace=job.grace,
         start=starts,
-        groups=_groups(job),
+        groups=_groups(job.shape, job.runs),
         leader=leader,
         port=port,
         figures=of_getting(state, job, job.shape.size(more), instead_of and instead_of.usage),
@@ -85,8 +87,9 @@ def _domain_of(state: State, job: Job, node: Node) -> Domain:
     return levels_for(topology, state.policy.topology_levels).domain_of(node) if topology and topology.required else ()
 
 
-def _groups(job: Job) -> dict[str, facts.GroupSpec]:
-    groups = zip(job.shape.groups.items(), job.runs, strict=True)
+@lru_cache(maxsize=64)
+def _groups(shape: Shape, runs: tuple[str, ...]) -> dict[str, facts.GroupSpec]:
+    groups = zip(shape.groups.items(), runs, strict=True)
     return {name: facts.GroupSpec(group.resources, run) for (name, group), run in groups}
 
 
@@ -100,7 +103,7 @@ def _tasks(
     for name, group in job.shape.groups.items():
         ranks = _free_ranks(ranks_in_use[name]) if name in ranks_in_use else count()
         for node, tasks in placement.get(name, {}).items():
-            chosen, gpus = placement.devices.get((name, node)), group.gpus
+            chosen, gpus = placement.devices and placement.devices.get((name, node)), group.gpus
             for number in range(tasks):
                 task_id += 1
                 if chosen:

@@ -1,7 +1,7 @@
 """A set of victims on trial: lawful at every moment, and undone rather than copied."""
 
 from bisect import bisect_left, insort
-from collections import Counter
+from collections import defaultdict
 
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.binding import Standing
@@ -29,9 +29,9 @@ class Trial(Outlook):
         self.after = Usage()
         self.touched: dict[Node, None] = {}
         self._of_job: dict[Job, dict[Task | None, Victim]] = {}
-        self._shrunk: Counter[tuple[Job, str]] = Counter()
-        self._gone: dict[Ledger, Counter[int]] = {}  # by when time limits would have ended it anyway
-        self._kinds: Counter[object] = Counter()
+        self._shrunk: defaultdict[tuple[Job, str], int] = defaultdict(int)
+        self._gone: dict[Ledger, dict[int, Vector]] = {}  # by when time limits would have ended it anyway
+        self._kinds: defaultdict[object, int] = defaultdict(int)
         self._samples: dict[object, Victim] = {}
 
     def has(self, victim: Victim) -> bool:
@@ -104,7 +104,8 @@ class Trial(Outlook):
     def _release(self, ledger: Ledger, end: int, vector: Vector) -> None:
         self.released[ledger] = self.released.get(ledger, 0) + vector
         if ledger.reserved or (self.state.cluster.keepers and isinstance(ledger, Queue)):
-            self._gone.setdefault(ledger, Counter())[end] += vector
+            gone = self._gone.setdefault(ledger, {})
+            gone[end] = gone.get(end, 0) + vector
             self._profiles.pop(ledger, None)
 
     def _is_lawful_with(self, victim: Victim) -> bool:

@@ -11,7 +11,7 @@ from moorage_engine.draft import Draft
 from moorage_engine.index import Index
 from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.line import Line, Place
-from moorage_engine.offers import Offer, offer_or_sleep, to_start
+from moorage_engine.offers import Offer, offer_or_sleep, sure_to_start, to_start
 from moorage_engine.state import Queue
 from moorage_engine.waking import asks_of, let_sleep
 
@@ -31,7 +31,8 @@ class _Scan:
 class Turn:
     """One queue's part in a pass. Its next offer is for the first job, from that of its last offer on, that has one."""
 
-    def __init__(self, index: Index, draft: Draft, backlog: Backlog, queue: Queue) -> None:
+    def __init__(self, index: Index, draft: Draft, backlog: Backlog, queue: Queue, has_rivals: bool) -> None:
+        self._has_rivals = has_rivals
         self._index = index
         self._draft = draft
         self._backlog = backlog
@@ -41,8 +42,9 @@ class Turn:
         """A job is considered again after each of its offers, whether that was taken or had gone stale."""
         index, backlog = self._index, self._backlog
         has_first = self._queue.spec.order != "greedy"
-        while has_first and (first := backlog.first()) and first not in index.watches:
-            if isinstance(found := offer_or_sleep(index, self._draft, first, self._queue), Offer):
+        while has_first and backlog.fronts and (first := backlog.fronts[0]).job not in index.watches:
+            sure = self._has_rivals and sure_to_start(index, first, self._queue)
+            if isinstance(found := sure or offer_or_sleep(index, self._draft, first.job, self._queue), Offer):
                 yield found
         if backlog.awake:
             yield from self._around_the_first(has_first)
@@ -89,6 +91,8 @@ class Turn:
                 failed[line] = None
 
     def _try(self, place: Place, scan: _Scan) -> Offer | None:
+        if self._has_rivals and (sure := sure_to_start(self._index, place, self._queue)):
+            return sure
         consider = offer_or_sleep if place.line.kind.alone else to_start
         found = consider(self._index, self._draft, place.job, self._queue)
         if isinstance(found, Offer):

@@ -102,6 +102,20 @@ def amount_in(vector: Vector, lane: int) -> int:
     return (vector + _TOPS[lane + 1] >> lane * WIDTH & _LANE) - _TOP
 
 
+def amounts_named(vector: Vector, lanes: Mapping[str, int]) -> dict[str, int]:
+    raised = vector + _TOPS[max(lanes.values(), default=0) + 1]
+    return {name: (raised >> lane * WIDTH & _LANE) - _TOP for name, lane in lanes.items()}
+
+
+def largest_part(vector: Vector, wholes: Sequence[tuple[int, int]], scale: int) -> int:
+    """Of any lane's amount in its whole, times the scale, and at least 0. The lanes are in order."""
+    raised, largest = vector + _TOPS[wholes[-1][0] + 1] if wholes else 0, 0
+    for lane, whole in wholes:
+        if (amount := (raised >> lane * WIDTH & _LANE) - _TOP) > 0 and (part := amount * scale // whole) > largest:
+            largest = part
+    return largest
+
+
 def core_of(room: Vector) -> Vector:
     """The core lanes, none below zero. As plain ints, these sort by GPUs, then CPUs, then memory."""
     if (room + _CORE_TOPS) & _CORE_TOPS != _CORE_TOPS:
@@ -112,7 +126,7 @@ def core_of(room: Vector) -> Vector:
 class Ask:
     """A vector that is to be fitted into room. What it does not ask for plays no part, even if that is overdrawn."""
 
-    __slots__ = ("_amounts", "_offset", "_tops", "core", "lanes", "others", "vector")
+    __slots__ = ("_amounts", "_offset", "_tops", "core", "core_test", "lanes", "others", "vector")
 
     def __init__(self, vector: Vector) -> None:
         self.vector = vector
@@ -123,6 +137,7 @@ class Ask:
         self._tops = _TOPS[_lanes_in(vector)]
         self.lanes: LaneSet = sum(_TOP << shift for shift, _ in self._amounts)
         self._offset = self._tops - vector
+        self.core_test = self._offset, self.lanes & _CORE_TOPS  # for loops that cannot afford to call `fits`
 
     def fits(self, room: Vector) -> bool:
         return (room + self._offset) & self.lanes == self.lanes

@@ -1,5 +1,6 @@
 """Whom one job may evict or shrink in order to start at one size, and in which order."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import chain, takewhile
@@ -9,11 +10,11 @@ from typing import NamedTuple
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.draft import Draft
 from moorage_engine.index import Index
-from moorage_engine.index.tenants import Entry, has_spare
+from moorage_engine.index.tenants import Entry, Tenants, has_spare
 from moorage_engine.quotas import AS_IT_IS, Usage, borrows, entitles, share, sides
 from moorage_engine.shapes import Size
 from moorage_engine.state import Job, Node, Queue, Task
-from moorage_engine.vectors import Vector
+from moorage_engine.vectors import LaneSet, Vector
 from moorage_schemas.reasons import Reason
 
 _NOBODY = -NEVER  # as a highest priority
@@ -68,7 +69,8 @@ class Law:
         passes_on_its_loss = job.displaced and self._queue not in entitled_at
         may_rebalance = index.state.policy.rebalance and self._is_minimum and not passes_on_its_loss
         self._rebalances_up_to = self._reclaim_allows() if may_rebalance else _NOBODY
-        self.sources = {queue: source for queue in index.tenancy.of if (source := self._source(queue))}
+        self._verdicts: dict[tuple[Queue, LaneSet, int], bool] = {}  # on whole jobs that are not elastic
+        self.sources = {queue: source for queue in self._queues() if (source := self._source(queue))}
 
     def rule(self, victim: Victim, usage: Usage) -> Reason | None:
         """What lets the job take this victim, when those before it have left this usage."""
@@ -114,8 +116,19 @@ class Law:
     def candidates(self, under: Ledger | None = None) -> Iterator[Victim]:
         """Those that could be the first victim, in order; all, or those of the queues that count under a limit."""
         sources = [source for source in self.sources.values() if under is None or _counts_under(source.queue, under)]
-        fresh = sorted(victim for victim in self._of(self._draft.fresh) if victim.fresh)
-        return chain(fresh, merge(*map(self._tasks_in, sources)), merge(*map(self._jobs_in, sources)))
+        return self._in_order(self.sources.values(), sources)
+
+    def candidates_below(self, side: Queue) -> Iterator[Victim]:
+        sources = [source for source in self.sources.values() if side in source.queue.path]
+        return self._in_order(sources, sources)
+
+    def _in_order(self, of_fresh: Collection[Source], sources: Collection[Source]) -> Iterator[Victim]:
+        if self._draft.fresh:
+            yield from sorted(chain.from_iterable(map(self._fresh_tasks_in, of_fresh)))
+            yield from _merged([self._fresh_jobs_in(source) for source in of_fresh if source.evicts])
+        tenants = self._index.tenancy.of
+        yield from _merged([self._tasks_in(source) for source in sources if tenants[source.queue].with_spare])
+        yield from _merged([self._jobs_in(source) for source in sources if source.evicts])
 
     def candidates_on(self, node: Node) -> Iterator[Victim]:
         return iter(sorted(self._of([job for job in node.held if isinstance(job, Job) and job.runs_on])))
@@ -139,9 +152,15 @@ class Law:
             return None
         first = attempt.admitted_tasks.start
         order = (first <= self._draft.settled_tasks, True, source.queue is self._queue, job.priority, -first, 0, 0)
-        nodes = sorted(attempt.nodes, key=_NUMBER)  # Their own order is not kept in a snapshot.
+        # Their own order is not kept in a snapshot.
+        nodes = sorted(attempt.nodes, key=_NUMBER) if len(attempt.nodes) > 1 else [*attempt.nodes]
         victim = Victim(order, job, None, source.queue.held[job], source, nodes)
-        return victim if self.rule(victim, AS_IT_IS) else None
+        if job.elastic or job.required_node or self._rebalances_up_to > _NOBODY:
+            return victim if self.rule(victim, AS_IT_IS) else None
+        kind = source.queue, job.shape.least.ask.lanes, job.priority
+        if (is_lawful := self._verdicts.get(kind)) is None:
+            is_lawful = self._verdicts[kind] = self.rule(victim, AS_IT_IS) is not None
+        return victim if is_lawful else None
 
     def _of(self, jobs: Iterable[Job]) -> Iterator[Victim]:
         for job in jobs:
@@ -150,6 +169,34 @@ class Law:
                     yield from self.tasks_of(job, source)
                 if whole := self._whole(job, source):
                     yield whole
+
+    def _fresh_tasks_in(self, source: Source) -> Iterator[Victim]:
+        for job in _up_to(source.shrinks_up_to, self._index.tenancy.of[source.queue].with_spare):
+            if job in self._draft.fresh:
+                yield from (victim for victim in self.tasks_of(job, source) if victim.fresh)
+
+    def _fresh_jobs_in(self, source: Source) -> Iterator[Victim]:
+        """At each priority they come first, since they are the latest."""
+        entries, position = self._index.tenancy.of[source.queue].jobs, 0
+        while position < len(entries) and entries[position][0] <= source.evicts_up_to:
+            priority, negated_first, job = entries[position]
+            if -negated_first <= self._draft.settled_tasks:
+                position = bisect_left(entries, (priority + 1,), position)
+                continue
+            position += 1
+            if victim := self._whole(job, source):
+                yield victim
+
+    def _queues(self) -> Iterable[Queue]:
+        """That may be sources. Most jobs can take only from their own queue, and what elastic jobs can spare."""
+        tenancy = self._index.tenancy
+        if self._job.required_node or self._rebalances_up_to > _NOBODY:
+            return tenancy.of
+        own = [self._queue] if self._queue in tenancy.of else []
+        queues = chain(own, tenancy.lenders if self._is_minimum else ())
+        if not self.entitled_at or self._reclaim_allows() == _NOBODY:
+            return queues
+        return dict.fromkeys(chain(queues, (it for it, tenants in tenancy.of.items() if _may_borrow(it, tenants))))
 
     def _tasks_in(self, source: Source) -> Iterator[Victim]:
         for job in _up_to(source.shrinks_up_to, self._index.tenancy.of[source.queue].with_spare):
@@ -208,6 +255,15 @@ class Law:
 
 def where_entitled(queue: Queue, size: Size, usage: Usage) -> list[Queue]:
     return [above for above in queue.path if entitles(above, size.ask, usage.of(above) + size.ask.vector)]
+
+
+def _may_borrow(queue: Queue, tenants: Tenants) -> bool:
+    usage = queue.committed
+    return not all(entitles(queue, ask, usage) for ask in tenants.asks.values())
+
+
+def _merged(streams: list[Iterator[Victim]]) -> Iterable[Victim]:
+    return merge(*streams) if len(streams) > 1 else streams[0] if streams else ()
 
 
 def _up_to(priority: int, entries: list[Entry]) -> Iterator[Job]:

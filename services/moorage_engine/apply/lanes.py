@@ -26,8 +26,9 @@ def for_queue(state: State, event: facts.QueueSet) -> None:
 
 
 def for_job(state: State, event: facts.JobSubmitted) -> None:
-    if not state.lanes.shares_gpus and any(group.resources.get("gpu", 0) % DEVICE for group in event.groups):
-        _change(state, [], shares_gpus=True)
+    for group in event.groups:
+        if group.resources.get("gpu", 0) % DEVICE and not state.lanes.shares_gpus:
+            _change(state, [], shares_gpus=True)
 
 
 def new_flavored_names(state: State, event: facts.QueueSet) -> list[str]:

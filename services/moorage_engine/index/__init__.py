@@ -33,6 +33,7 @@ class Index(Waiting):
         # For `waking`, which has yet to act on these.
         self.gains: dict[Ledger, None] = {}
         self.changed = False
+        self._last_uid = 0  # the highest that was ever filed
         self.top_share = -1  # that a queue with tasks to spare, or one above it, had when `waking` last looked
         leaving = {part: None for job in state.jobs.values() if job.attempt for part in job.attempt.leaving}
         state.changes = Changes(jobs=dict.fromkeys(state.jobs.values()), leaving=leaving, quotas=True)
@@ -52,7 +53,7 @@ class Index(Waiting):
             for leaving in changes.leaving:
                 self.ends.set(leaving, leaving.end if leaving.nodes else NEVER)
             changes.leaving.clear()
-        for job in self.alarms.take_due(self.state.time):
+        for job in self.alarms.take_due(self.state.time) if self.alarms.entries else ():
             changes.jobs[job] = None
         if changes.jobs:
             for job in changes.jobs:
@@ -61,6 +62,11 @@ class Index(Waiting):
 
     def _file(self, job: Job) -> None:
         attempt, reservation, now = job.attempt, job.reservation, self.state.time
+        if job.uid > self._last_uid:
+            self._last_uid = job.uid
+            if job.phase is Phase.WAITING and not (job.attempts or job.held or reservation):
+                self._join(job)  # It is new, and so in no other index.
+                return
         self.deadlines.set(job, attempt.deadline if attempt and not attempt.stop else NEVER)
         self.ends.set(job, reservation.end if reservation else job.end)
         self.tenancy.file(job)
@@ -75,7 +81,7 @@ class Index(Waiting):
             self.suspects[job] = dict.fromkeys(reservation.ledgers)
 
     def _file_running(self, job: Job, attempt: Attempt) -> None:
-        now, spare = self.state.time, has_spare(job)
+        now, spare = self.state.time, job.elastic and has_spare(job)
         grows_from = NEVER
         if job.elastic and not job.held and not attempt.succeeded and wanted_by(job):
             grows_from = max(attempt.resized + self.state.policy.resize_cooldown, attempt.grows_from)
@@ -104,7 +110,7 @@ class Index(Waiting):
                 self.wake(line)
 
     def _take_in_room(self, changes: Changes) -> None:
-        for ledger in changes.losses | changes.gains:
+        for ledger in changes.losses | changes.gains if changes.gains else changes.losses:
             if isinstance(ledger, Node):
                 self.pools.reshelve(ledger)
                 if ledger.stopping or self.clearing:
@@ -115,6 +121,8 @@ class Index(Waiting):
                 held_back = Reason.AT_USER_LIMIT
                 lines = [line for line in self.by_user[ledger] if line.parked in (None, held_back)]
                 self.reconsider([line for line in lines if parking.is_held_back(line) != (line.parked is held_back)])
+            if not ledger.reserved:
+                continue
             # A gain under a limit counts too: an open-ended reservation may then need nodes.
             for reservation in _in_doubt(ledger) if ledger.claimed else ledger.reserved:
                 self.suspects.setdefault(reservation.job, {})[ledger] = None

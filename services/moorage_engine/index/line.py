@@ -72,10 +72,15 @@ class Line:
             self._blocks.append([])
             self._shortest.append(None)
             number = 0
+        elif place.order > self._blocks[-1][-1].order:
+            number = len(self._blocks) - 1
         else:
             number = min(self._block_of(place.order), len(self._blocks) - 1)
         block = self._blocks[number]
-        insort(block, place)
+        if block and place.order < block[-1].order:
+            insort(block, place)
+        else:
+            block.append(place)
         self._shortest[number] = None
         if len(block) > 2 * _BLOCK:
             self._blocks.insert(number + 1, block[_BLOCK:])
@@ -83,9 +88,10 @@ class Line:
             del block[_BLOCK:]
 
     def remove(self, place: Place) -> None:
-        number = self._block_of(place.order)
+        is_front = self._blocks[0][0] is place
+        number = 0 if is_front else self._block_of(place.order)
         block = self._blocks[number]
-        del block[bisect_left(block, place)]
+        del block[0 if is_front else bisect_left(block, place)]
         self._shortest[number] = None
         if not block:
             del self._blocks[number], self._shortest[number]

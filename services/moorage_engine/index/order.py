@@ -80,11 +80,8 @@ class Order:
         self._sortings: dict[Pool, _Sorting] = {}
         self._traits: dict[Node, int] = {}
         self._largest = Largest()
-
-    @property
-    def is_best_fit(self) -> bool:
-        """As it is until a job asks for a GPU. The pools' shelves are in that order already."""
-        return not self._costs and not self._occupancy
+        # As it is until a job asks for a GPU. The pools' shelves are in that order already.
+        self.is_best_fit = not self._costs and not self._occupancy
 
     def nodes_for(self, pool: Pool, ask: Ask) -> Iterable[Node]:
         if self.is_best_fit:
@@ -115,6 +112,7 @@ class Order:
     def take_in_the_mix(self) -> None:
         if not self.spreads and (packer := Packer(self._state)).key != self._costs.key:
             self._costs, self._sortings, self._traits = packer, {}, {}
+            self.is_best_fit = not packer and not self._occupancy
 
     def describe(self, node: Node, old: Iterable[Pool], new: Iterable[Pool]) -> None:
         self._traits.pop(node, None)

@@ -39,13 +39,14 @@ class Shelf:
         return node in self._key_of
 
     def put(self, node: Node, room: Vector) -> None:
-        key = self._key(node, room)
-        if self._key_of.get(node) == key:
+        key, old, keys = self._key(node, room), self._key_of.get(node), self._keys
+        if old == key:
             return
-        self.discard(node)
+        if old is not None:
+            del keys[bisect_left(keys, old)], self._nodes[old]
         self._key_of[node] = key
         self._nodes[key] = node
-        insort(self._keys, key)
+        insort(keys, key)
 
     def discard(self, node: Node) -> None:
         key = self._key_of.pop(node, None)
@@ -54,16 +55,18 @@ class Shelf:
 
     def fitting(self, ask: Ask) -> Iterator[Node]:
         """The nodes with enough in the core lanes, tightest first. Runs of those with too little are jumped over."""
-        keys = self._keys
+        keys, (offset, lanes) = self._keys, ask.core_test
         position = bisect_left(keys, ask.core << _NUMBER_BITS)
         while position < len(keys):
             core = keys[position] >> _NUMBER_BITS
-            wanted = ask.next_core(core)
-            if wanted == core:
+            if (core + offset) & lanes == lanes:
                 yield self._nodes[keys[position]]
                 position += 1
             else:
-                position = bisect_left(keys, wanted << _NUMBER_BITS, position + 1)
+                position = bisect_left(keys, ask.next_core(core) << _NUMBER_BITS, position + 1)
+
+    def roomiest(self) -> Node | None:
+        return self._nodes[self._keys[-1]] if self._keys else None
 
     def roomiest_first(self) -> Iterator[Node]:
         return (self._nodes[key] for key in reversed(self._keys))
@@ -152,7 +155,8 @@ class Pools:
         pools = self.of_node.get(node, ())
         for pool in pools:
             pool.by_free.put(node, node.free)
-        self.order.reshelve(node, pools)
+        if not self.order.is_best_fit:
+            self.order.reshelve(node, pools)
 
     def _candidates(self, constraint: Constraint) -> Iterable[Node]:
         if constraint.required_node:

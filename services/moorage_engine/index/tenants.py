@@ -1,7 +1,6 @@
 """Running jobs and claims, by queue, in the order in which they would have to give way."""
 
 from bisect import bisect_left, insort
-from collections import Counter
 
 from moorage_engine.state import Job, Queue
 from moorage_engine.vectors import Ask, LaneSet
@@ -17,11 +16,11 @@ class Tenants:
         self.with_spare: list[Entry] = []  # the elastic ones that are above their minimum
         self.claims: list[Entry] = []
         self.asks: dict[LaneSet, Ask] = {}  # one for each set of resources that any of them asks for
-        self._kinds: Counter[LaneSet] = Counter()
+        self._kinds: dict[LaneSet, int] = {}
 
     def count(self, ask: Ask, sign: int) -> None:
-        self._kinds[ask.lanes] += sign
-        if self._kinds[ask.lanes]:
+        number = self._kinds[ask.lanes] = self._kinds.get(ask.lanes, 0) + sign
+        if number:
             self.asks[ask.lanes] = ask
         else:
             del self._kinds[ask.lanes], self.asks[ask.lanes]
@@ -41,10 +40,10 @@ class Tenancy:
             for entries in lists:
                 del entries[bisect_left(entries, entry)]
             self._tally(queue, ask, -1)
-        if job.runs_on and job.attempt:
+        if job.attempt and job.runs_on:
             queue, entry = job.attempt.queue, (job.priority, -job.attempt.admitted_tasks.start, job)
             tenants = self.of.get(queue) or self.of.setdefault(queue, Tenants())
-            lists = [tenants.jobs, tenants.with_spare] if has_spare(job) else [tenants.jobs]
+            lists = [tenants.jobs, tenants.with_spare] if job.elastic and has_spare(job) else [tenants.jobs]
             ask = job.shape.least.ask
         elif job.reservation and job.reservation.claim:
             queue, entry = job.reservation.queue, (job.priority, -job.uid, job)
