@@ -26,8 +26,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def written(thousandths: int) -> Number:
     """A held value in its own unit. Only a sum can pass 64 bits, and it is then rounded."""
-    whole, part = divmod(thousandths, 1000)
-    return whole if not part and whole < 2**63 else thousandths / 1000
+    return thousandths / 1000 if thousandths % 1000 or thousandths >= 2**63 * 1000 else thousandths // 1000
 
 
 def held(number: Number) -> int:

@@ -17,7 +17,7 @@ from moorage_executor.outage import Outage
 from moorage_executor.outbox import Outbox
 from moorage_executor.racing import until_first
 from moorage_executor.reconciler import Reconciler
-from moorage_log.interface import Log
+from moorage_log.interface import READ_RECORDS, Log
 from moorage_metrics import executor as metrics
 from moorage_schemas.decisions import Assignments, Reject
 from moorage_schemas.events import NodeSet
@@ -27,6 +27,9 @@ _BEATS_PER_LEASE = 3
 _SYNC_AFTER_TASKS = 10_000  # bounds the record of ended tasks
 _STORE_FAREWELL_SECONDS = 5.0
 _HEAR_FAREWELL_SECONDS = 2.0
+# A read costs the node and the broker far more than its records do. So after one that was all for others, some gather.
+_BUSY_RECORDS = 5
+_BYSTANDER_SECONDS = 0.03
 
 logger = structlog.get_logger("moorage.executor")
 
@@ -123,9 +126,13 @@ class Executor:
 
     async def _follow(self) -> NoReturn:
         while True:
-            for record in await self._decisions.read():
+            records, is_concerned = await self._decisions.read(), False
+            for record in records:
                 for order in self._orders.read(record.value):
+                    is_concerned = True
                     await self._obey(order)
+            if not is_concerned and _BUSY_RECORDS <= len(records) < READ_RECORDS // 2:
+                await asyncio.sleep(_BYSTANDER_SECONDS)
             await self._reconciler.launch_due()
             if self._reconciler.remembered >= _SYNC_AFTER_TASKS and self._phase is Phase.SERVING:
                 self._ask_for_assignments()

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import orjson
 
@@ -19,19 +19,25 @@ _HEADER: dict[str, Any] = {"v": int, "step": int, "time": facts.Thousandths}  # 
 _check_header = checker_of(_HEADER)
 
 Convert = Callable[[Any], Any]
+Writer = Callable[[Any, dict[str, Any]], dict[str, Any]]  # It adds an object's fields to the data.
 
-
-class _Conversion(NamedTuple):
-    write: Convert
-    read: Convert
+_WRITERS: dict[Any, Convert] = {
+    facts.Thousandths: written,
+    facts.Millionths: lambda value: value / 10**6,
+    facts.JsonText: orjson.Fragment,
+}
+_READERS: dict[Any, Convert] = {
+    facts.Thousandths: held,
+    facts.Millionths: lambda value: round(value * 10**6),
+    facts.JsonText: lambda value: orjson.dumps(value).decode(),
+}
 
 
 def encode(fact: facts.Fact, step: int, time: int) -> bytes:
     data: dict[str, Any] = {"type": fact.type}
     if isinstance(fact, facts.Decision):
         data = {"type": fact.type, "v": DECISION_VERSION, "seq": fact.seq, "step": step, "time": written(time)}
-    data.update(_FACTS[fact.type].write(fact))
-    return orjson.dumps(data)
+    return orjson.dumps(_writer_of(type(fact))(fact, data))
 
 
 def decode(data: dict[str, Any]) -> facts.Fact:
@@ -41,7 +47,7 @@ def decode(data: dict[str, Any]) -> facts.Fact:
         raise ValueError(f'the type "{name}" is not known')
     if issubclass(facts.FACTS[name], facts.Decision):
         del data["v"], data["step"], data["time"]
-    fact: facts.Fact = _FACTS[name].read(data)
+    fact: facts.Fact = _FACTS[name](data)
     return fact
 
 
@@ -57,36 +63,31 @@ def decisions_among(stored: Iterable[dict[str, Any]]) -> Iterator[tuple[int, byt
 
 def as_json(value: Any) -> dict[str, Any]:
     """Of any dataclass whose fields are typed as those of facts are."""
-    data: dict[str, Any] = _of_class(type(value)).write(value)
-    return data
+    return _writer_of(type(value))(value, {})
 
 
 def encode_item(item: Item) -> bytes:
-    return orjson.dumps({"type": item.type} | _ITEMS[item.type].write(item))
+    return orjson.dumps(_writer_of(type(item))(item, {"type": item.type}))
 
 
 def decode_item(line: bytes) -> Item:
     """As with a fact, what is not known raises."""
     data = orjson.loads(line)
-    item: Item = _ITEMS[data.pop("type")].read(data)
+    item: Item = _ITEMS[data.pop("type")](data)
     return item
 
 
-def _of_type(hint: Any) -> _Conversion | None:
-    """None if a value is written as it is held."""
-    if hint == facts.Thousandths:
-        return _Conversion(written, held)
-    if hint == facts.Millionths:
-        return _Conversion(lambda value: value / 10**6, lambda value: round(value * 10**6))
-    if hint == facts.JsonText:
-        return _Conversion(orjson.Fragment, lambda value: orjson.dumps(value).decode())
+def _of_type(hint: Any) -> Convert | None:
+    """For reading. None if a value is held as it is written."""
+    if hint in _READERS:
+        return _READERS[hint]
     if dataclasses.is_dataclass(hint):
-        return _of_class(hint)
+        return _reader_of(hint)
     origin, arguments = get_origin(hint), [argument for argument in get_args(hint) if argument is not NoneType]
     inner = _of_type(arguments[-1]) if arguments else None
     if inner is None or origin in (Union, UnionType):
         return inner
-    return _Conversion(*map(_each_item if origin is list else _each_value, inner))
+    return _each_item(inner) if origin is list else _each_value(inner)
 
 
 def _each_item(convert: Convert) -> Convert:
@@ -97,25 +98,12 @@ def _each_value(convert: Convert) -> Convert:
     return lambda values: {key: convert(value) for key, value in values.items()}
 
 
-def _conversion_of(kind: Any) -> _Conversion:
+def _make_reader(kind: Any) -> Convert:
     hints = get_type_hints(kind, include_extras=True)
-    fields = [
-        (field.name, field.name.removesuffix("_"), field.default is None, _of_type(hints[field.name]))
-        for field in dataclasses.fields(kind)
-    ]
-    converted = [(name, conversion.read) for name, _, _, conversion in fields if conversion]
-    renamed = [(name, key) for name, key, _, _ in fields if name != key]
-    check = checker_of({key: hints[name] for name, key, _, _ in fields})
-
-    def write(value: Any) -> dict[str, Any]:
-        data = {}
-        for name, key, optional, conversion in fields:
-            field = getattr(value, name)
-            if field is not None:
-                data[key] = conversion.write(field) if conversion else field
-            elif not optional:
-                data[key] = None
-        return data
+    keys = {field.name: field.name.removesuffix("_") for field in dataclasses.fields(kind)}
+    converted = [(name, convert) for name in keys if (convert := _of_type(hints[name]))]
+    renamed = [(name, key) for name, key in keys.items() if name != key]
+    check = checker_of({key: hints[name] for name, key in keys.items()})
 
     def read(data: dict[str, Any]) -> Any:
         check(data)
@@ -127,9 +115,44 @@ def _conversion_of(kind: Any) -> _Conversion:
                 data[name] = convert(field)
         return kind(**data)
 
-    return _Conversion(write, read)
+    return read
 
 
-_of_class: Callable[[Any], _Conversion] = cache(_conversion_of)
-_FACTS = {name: _of_class(kind) for name, kind in facts.FACTS.items()}
-_ITEMS = {name: _of_class(kind) for name, kind in ITEMS.items()}
+def _compile_writer(kind: type) -> Writer:
+    """One statement for each field, as `dataclasses` makes its methods: a loop over them takes twice as long."""
+    hints, names = get_type_hints(kind, include_extras=True), dict[str, Any]()
+    lines = ["def write(value, data):"]
+    for field in dataclasses.fields(kind):
+        name, key, converted = field.name, field.name.removesuffix("_"), _written(hints[field.name], "it", names)
+        if field.default is None:
+            lines.append(f" if (it := value.{name}) is not None: data['{key}'] = {converted}")
+        elif converted == "it":
+            lines.append(f" data['{key}'] = value.{name}")
+        else:
+            lines.append(f" data['{key}'] = None if (it := value.{name}) is None else {converted}")
+    exec("\n".join([*lines, " return data"]), names)
+    writer: Writer = names["write"]
+    return writer
+
+
+def _written(hint: Any, value: str, names: dict[str, Any]) -> str:
+    """The expression for a value of this type. What that calls is added to the names."""
+    call, origin = f"call{len(names)}", get_origin(hint)
+    if dataclasses.is_dataclass(hint):
+        names[call] = _writer_of(hint)
+        return f"{call}({value}, {{}})"
+    if hint in _WRITERS:
+        names[call] = _WRITERS[hint]
+        return f"{call}({value})"
+    inner = [argument for argument in get_args(hint) if argument is not NoneType]
+    if origin not in (list, dict):
+        return _written(inner[-1], value, names) if inner else value
+    if (each := _written(inner[-1], "each", names)) == "each":
+        return value
+    return f"[{each} for each in {value}]" if origin is list else f"{{key: {each} for key, each in {value}.items()}}"
+
+
+_writer_of: Callable[[Any], Writer] = cache(_compile_writer)
+_reader_of: Callable[[Any], Convert] = cache(_make_reader)
+_FACTS = {name: _reader_of(kind) for name, kind in facts.FACTS.items()}
+_ITEMS = {name: _reader_of(kind) for name, kind in ITEMS.items()}

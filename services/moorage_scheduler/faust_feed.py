@@ -264,6 +264,7 @@ class _Consumer(driver.Consumer):
         if chunk is None:
             await asyncio.sleep(0.02)
             return {}
+        feed.wants_chunk.clear()  # At once, or more are cut while this one is on its way, and reports wait behind them.
         carrier = TP(feed.log.names[Topic.JOBS], 0)
         return {carrier: [ConsumerRecord(*carrier, _CHUNK_OFFSET, 0, 0, None, chunk, None, 0, 0, ())]}
 

@@ -1,5 +1,7 @@
 """From an input record to a fact with its defaults filled in, or to the rejection that is recorded in its place."""
 
+import re
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -7,19 +9,26 @@ import orjson
 from moorage_engine import facts, sizes
 from moorage_journal.codec import decode
 from moorage_schemas import events
-from moorage_schemas.parsing import InvalidEvent, parse_event
+from moorage_schemas.parsing import InvalidEvent, load_record, validate_event
 from moorage_schemas.reasons import Reason
-from moorage_schemas.topics import topic_of
+from moorage_schemas.topics import Topic, topic_of
 from moorage_schemas.values import held
 
 MAIN_GROUP = "main"
+
+_SHORT = 1024  # characters
+_LONGEST = {"": "x" * 4 * _SHORT}
+_PLAIN_NAME = re.compile(r"[!-~]{1,200}")
 
 Input = tuple[facts.Event | facts.Reject, facts.Source]
 
 
 def intake(record: bytes, source: facts.Source) -> facts.Event | facts.Reject:
     try:
-        event = parse_event(record)
+        data = load_record(record)
+        if source.topic in (None, Topic.JOBS) and (job := _like_an_earlier_one(data)):
+            return job
+        event = validate_event(data)
         if source.topic is not None and source.topic != (topic := topic_of(event.type)):
             message = f'{event.type} belongs on the topic "{topic}", not on "{source.topic}"'
             raise InvalidEvent(Reason.WRONG_TOPIC, message, vars(event))
@@ -28,6 +37,57 @@ def intake(record: bytes, source: facts.Source) -> facts.Event | facts.Reject:
         return facts.Reject(
             reason=error.reason, source=source, message=error.message, id=error.id, job=error.job, node=error.node
         )
+
+
+def _like_an_earlier_one(data: dict[str, Any]) -> facts.JobSubmitted | None:
+    """Most submissions differ from others only in what is taken out here. None leaves all errors to the long way."""
+    if data.get("type") != "job.submitted" or "groups" in data:
+        return None
+    rest = data.copy()
+    name, id, run, labels = rest.pop("job", None), rest.pop("id", None), rest.pop("run", {}), rest.pop("labels", {})
+    if not (type(run) is type(labels) is dict and _is_plain(name) and (id is None or _is_plain(id))):
+        return None
+    run_text, labels_text, text = _json_text(run), _json_text(labels), orjson.dumps(rest)
+    if max(len(text), len(run_text), len(labels_text)) > _SHORT or (like := _pattern(text)) is None:
+        return None
+    (its,) = like.groups
+    group = facts.Group(
+        MAIN_GROUP, its.resources, its.count, its.selector, its.tolerations, run_text, its.min_count, its.flavors
+    )
+    return facts.JobSubmitted(
+        id=id,
+        by=like.by,
+        time=like.time,
+        job=name,
+        queue=like.queue,
+        user=like.user,
+        priority=like.priority,
+        held=like.held,
+        time_limit=like.time_limit,
+        grace=like.grace,
+        retries=like.retries,
+        groups=[group],
+        labels=labels_text,
+        elastic=like.elastic,
+        preemptible=like.preemptible,
+        required_node=like.required_node,
+        topology=like.topology,
+    )
+
+
+def _is_plain(name: object) -> bool:
+    return type(name) is str and _PLAIN_NAME.fullmatch(name) is not None
+
+
+@lru_cache(maxsize=1024)
+def _pattern(text: bytes) -> facts.JobSubmitted | None:
+    """None unless it is valid even with the largest `run` and `labels` that count as short."""
+    try:
+        event = validate_event(orjson.loads(text) | {"job": "any", "run": _LONGEST, "labels": _LONGEST})
+        assert isinstance(event, events.JobSubmitted)
+        return _submission(event)
+    except InvalidEvent:
+        return None
 
 
 def _as_it_is(event: events.Event) -> facts.Event:

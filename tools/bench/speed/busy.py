@@ -8,10 +8,10 @@ from typing import Any
 
 from .driving import Event, WrongOutcome, ended, queue
 
-NODES, WAITING_PER_NODE = 10_000, 100
-_KINDS = [{"gpu": 8, "cpu": 96, "memory": "1Ti"}] * 3 + [{"gpu": 4, "cpu": 48, "memory": "512Gi"}]
+WAITING_PER_NODE = 100
+_KINDS: list[Event] = [{"gpu": 8, "cpu": 96, "memory": "1Ti"}] * 3 + [{"gpu": 4, "cpu": 48, "memory": "512Gi"}]
 _KINDS += [{"cpu": 64, "memory": "256Gi"}]
-_SHAPES_PER_QUEUE = 20
+_SHAPES_PER_QUEUE = _PLAIN_QUEUES = 20
 _LATE = 10  # One queue in so many has no backlog. Its quota is lent, and it reclaims that when its jobs come.
 
 
@@ -32,24 +32,26 @@ def _asking(gpus: int, cpus: int, gibibytes: int) -> Event:
 
 
 class BusyCluster:
-    """A tenth of the size has a tenth of the nodes, the queues and the jobs."""
+    """It has a queue for every ten nodes, in three levels. A `plain` one has 20 at any size, and no quotas."""
 
-    def __init__(self, scale: float) -> None:
-        self.nodes = round(NODES * scale)
+    def __init__(self, nodes: int, plain: bool = False) -> None:
+        self.nodes, self._plain = nodes, plain
         self.decided: Counter[str] = Counter()  # by type, and by reason
         self._rng, self._numbers = random.Random(1), count()
         shapes = list(_shapes())
-        self._leaves = [self._rng.sample(shapes, _SHAPES_PER_QUEUE) for _ in range(max(self.nodes * 9 // 100, _LATE))]
+        leaves = _PLAIN_QUEUES if plain else max(nodes * 9 // 100, _LATE)
+        self._leaves = [self._rng.sample(shapes, _SHAPES_PER_QUEUE) for _ in range(leaves)]
         self._running: dict[int, set[int]] = {}  # tasks, by their job's uid
         self._uids: list[int] = []  # of those, and of some that no longer run
         self._reports: deque[Event] = deque()
 
     def settings(self) -> Iterator[Event]:
         leaves = len(self._leaves)
-        quota = sum(_KINDS[n % len(_KINDS)].get("gpu", 0) for n in range(self.nodes)) // leaves  # type: ignore[misc]
+        gpus = sum(_KINDS[n % len(_KINDS)].get("gpu", 0) for n in range(self.nodes))
+        quota = {} if self._plain else {"gpu": gpus // leaves}
         yield from (queue(f"org{n}") for n in range(-(-leaves // 90)))
         yield from (queue(f"team{n}", parent=f"org{n // 9}") for n in range(-(-leaves // 10)))
-        yield from (queue(f"q{n}", parent=f"team{n // 10}", quota={"gpu": quota}) for n in range(leaves))
+        yield from (queue(f"q{n}", parent=f"team{n // 10}", quota=quota) for n in range(leaves))
         for n in range(self.nodes):
             kind = _KINDS[n % len(_KINDS)]
             labels = {"kind": f"gpu{kind.get('gpu', 0)}", "rack": f"r{n // 40}"}
@@ -95,7 +97,8 @@ class BusyCluster:
         return events
 
     def check(self) -> None:
-        if missing := [what for what in ("finish", "backfill", "reclaim", "reserve") if not self.decided[what]]:
+        wanted = "finish", "backfill", "reserve", *(() if self._plain else ("reclaim",))
+        if missing := [what for what in wanted if not self.decided[what]]:
             raise WrongOutcome(f"the busy cluster saw no {missing[0]}")
 
     def _submission(self, leaf: int) -> Event:

@@ -1,0 +1,55 @@
+"""Workloads that defeat the indexes. Each takes its size, and returns CPU seconds."""
+
+from collections.abc import Callable
+
+from moorage_engine import facts
+
+from .driving import Driver, Event, ended, expect, job, node, queue
+
+
+def every_job_a_shape(jobs: int) -> float:
+    """A tenth of them run at a time."""
+    driver = Driver(node(n, gpu=8, memory="1Ti") for n in range(max(jobs // 80, 1)))
+    return _to_the_end(driver, [job(f"j{n}", "default", {"gpu": 1, "memory": f"{1000 + n}Mi"}) for n in range(jobs)])
+
+
+def every_node_a_size(nodes: int) -> float:
+    driver = Driver(node(n, gpu=2, cpu=64, memory=f"{100_000 + n}Mi") for n in range(nodes))
+    asked = [{"gpu": 1, "cpu": 1 + n % 8, "memory": f"{8 << n % 3}Gi"} for n in range(4 * nodes)]
+    return _to_the_end(driver, [job(f"j{n}", "default", resources) for n, resources in enumerate(asked)])
+
+
+def a_queue_for_each_user(users: int) -> float:
+    """Each has two jobs, and there is room for a tenth of them all."""
+    driver = Driver([*(queue(f"u{n}") for n in range(users)), *(node(n, gpu=8) for n in range(max(users // 40, 1)))])
+    return _to_the_end(driver, [job(f"j{n}", f"u{n % users}", {"gpu": 1}) for n in range(2 * users)])
+
+
+def many_reservations(nodes: int) -> float:
+    """Each node is taken until another time, and a queue's first job reserves each. All jobs run to their limits."""
+    driver = Driver([*(queue(f"q{n}") for n in range(nodes)), *(node(n, gpu=8) for n in range(nodes))])
+    first = driver.feed(job(f"a{n}", "default", {"gpu": 8}, time_limit=86_400 + n) for n in range(nodes))
+    driver.start_timing()
+    driver.feed(job(f"b{n}", f"q{n}", {"gpu": 8}, time_limit=86_400) for n in range(nodes))
+    expect(len(driver.state.holders), nodes, "reservations")
+    driver.feed(ended([fact.start[0].id]) for fact in first if isinstance(fact, facts.Admit))
+    expect((driver.decided["admit"], len(driver.state.holders)), (nodes, 0), "admissions and reservations")
+    return driver.seconds
+
+
+def _to_the_end(driver: Driver, jobs: list[Event]) -> float:
+    """In each step, a tenth as many jobs end as first started, the oldest first."""
+    driver.feed(jobs)
+    each = max(len(driver.state.tasks) // 10, 1)
+    while tasks := list(driver.state.tasks)[:each]:
+        driver.feed(ended([task]) for task in tasks)
+    expect(driver.decided["finish"], len(jobs), "finished jobs")
+    return driver.seconds
+
+
+WORKLOADS: dict[str, Callable[[int], float]] = {
+    "every job a different shape": every_job_a_shape,
+    "every node a different size": every_node_a_size,
+    "a queue for each user": a_queue_for_each_user,
+    "a reservation on each node": many_reservations,
+}
