@@ -117,6 +117,10 @@ class Draft:
             state.last_task -= 1
         return records
 
+    def mark(self) -> tuple[int, int, int]:
+        """During the passes, it is the same only while the state is."""
+        return self.state.step, self.state.time, self.version
+
     def moment(self) -> list[int]:
         """Later than every decision so far."""
         return [self.state.step, self.version + 1]

@@ -95,6 +95,7 @@ def offer_or_sleep(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer 
         return found
     state, own, line = index.state, job.reservation, index.places[job].line
     watch, demand = index.watch(job), line.demand
+    watch.failed_at, watch.obstacles = draft.mark(), found
     if own and own.claim:
         for choice, obstacle in zip(line.choices, found, strict=True):
             let_claim_sleep(index, watch, choice, obstacle)

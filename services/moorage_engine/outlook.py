@@ -44,6 +44,7 @@ class Outlook:
         self.end = min(state.time + job.time_limit, NEVER)
         self.released: dict[Ledger, Vector] = {}  # what is taken to be gone by its start
         self._profiles: dict[Ledger, Profile] = {}
+        self._by_claims_alone: dict[Ledger, bool] = {}
 
     def on(self, node: Node) -> Vector:
         """What stays free on the node for as long as the job would run."""
@@ -112,9 +113,10 @@ class Outlook:
                 yield from reservations
 
     def _is_bound_by_claims_alone(self, ledger: Ledger) -> bool:
-        if self.job.reservation in ledger.reserved or self.meets_keep(ledger):
-            return False
-        return next(iter(self._maybe_passed(ledger)), None) is None
+        if (verdict := self._by_claims_alone.get(ledger)) is None:
+            is_plain = self.job.reservation not in ledger.reserved and not self.meets_keep(ledger)
+            verdict = self._by_claims_alone[ledger] = is_plain and next(iter(self._maybe_passed(ledger)), None) is None
+        return verdict
 
     def _outranks(self, reservation: Reservation) -> Reason | None:
         ask, more = self.size.shape.least.ask, self.ask.vector - self.job.claimed

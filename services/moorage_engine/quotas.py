@@ -49,7 +49,10 @@ def sides(one: Queue, other: Queue) -> tuple[Queue, Queue]:
     """The children of their fork that two different leaves are under."""
     if one.parent is other.parent:
         return one, other
-    return next(pair for pair in zip(one.path[::-1], other.path[::-1], strict=False) if pair[0] is not pair[1])
+    path, others, depth = one.path, other.path, -1
+    while path[depth] is others[depth]:
+        depth -= 1
+    return path[depth], others[depth]
 
 
 def share(queue: Queue, usage: Vector, total: Vector) -> int:

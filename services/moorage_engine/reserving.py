@@ -73,7 +73,8 @@ class _Search:
             if shortage:
                 # Room grows only where something ends, so the whole search can wait until enough has.
                 for node in nodes:
-                    shortage.look_again(node, outlook.on)
+                    if self._could_use(node):
+                        shortage.look_again(node, outlook.on)
                 if not nodes or not shortage.is_over():
                     continue
                 shortage = None
@@ -97,13 +98,22 @@ class _Search:
             return self._plan(found, untried)
         return None
 
+    def _could_use(self, node: Node) -> bool:
+        """If nothing were reserved. That is far cheaper to tell, and rules out most nodes."""
+        room = node.free + self._outlook.released.get(node, 0)
+        for group, _, _ in self._choice.parts:  # noqa: SIM110 - It is hot.
+            if group.ask.fits(room):
+                return True
+        return False
+
     def _plan(self, placement: Placement, start_by: int) -> Plan:
         return Plan(self._outlook.size, placement, start_by, self._outlook.passed(placement.nodes))
 
     def _place(self) -> Placement | Shortage | Clash:
         """Nodes that are still busy come first, which leaves the idle ones to backfill."""
         released = self._outlook.released.items()
-        busy = sorted([(core_of(it.free + more), it.number, it) for it, more in released if isinstance(it, Node)])
+        usable = [(it, more) for it, more in released if isinstance(it, Node) and self._could_use(it)]
+        busy = sorted([(core_of(node.free + more), node.number, node) for node, more in usable])
 
         def nodes_for(part: Part) -> Iterable[Node]:
             return chain((node for _, _, node in busy if node in part.pool.by_size), with_free_room(part))
@@ -113,7 +123,9 @@ class _Search:
     def _moments(self, before: int) -> Iterator[tuple[int, list[Node]]]:
         """Now, and each later time at which room is given back, with the nodes where it is."""
         released, time = self._outlook.released, self._index.state.time
-        counts_books = bool(self._needs or self._outlook.queue.quota_as_limit)
+        # Under `keep`, the usage of any queue may bear on the job.
+        counts_all = bool(self._index.state.cluster.keepers)
+        limits = [*filter(None, dict.fromkeys([self._outlook.queue.quota_as_limit, *dict(self._needs)]))]
         if time >= before:
             return
         nodes: list[Node] = []
@@ -129,8 +141,11 @@ class _Search:
             elif job.attempt:
                 its_nodes = other.nodes if isinstance(other, Leaving) else job.attempt.nodes
                 nodes += its_nodes
-                for ledger in chain(its_nodes, job.attempt.books) if counts_books else its_nodes:
-                    released[ledger] = released.get(ledger, 0) + ledger.held.get(other, 0)
+                for node in its_nodes:
+                    released[node] = released.get(node, 0) + node.held.get(other, 0)
+                for ledger in job.attempt.books if counts_all else limits:
+                    if other in ledger.held:
+                        released[ledger] = released.get(ledger, 0) + ledger.held[other]
         yield time, nodes
 
     def _ends(self) -> Iterator[tuple[int, int, Holding]]:

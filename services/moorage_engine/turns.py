@@ -93,8 +93,13 @@ class Turn:
     def _try(self, place: Place, scan: _Scan) -> Offer | None:
         if self._has_rivals and (sure := sure_to_start(self._index, place, self._queue)):
             return sure
-        consider = offer_or_sleep if place.line.kind.alone else to_start
-        found = consider(self._index, self._draft, place.job, self._queue)
+        watch = self._index.watches.get(place.job)
+        found: Offer | list[Obstacle]
+        if watch and watch.failed_at == self._draft.mark():
+            found = watch.obstacles
+        else:
+            consider = offer_or_sleep if place.line.kind.alone else to_start
+            found = consider(self._index, self._draft, place.job, self._queue)
         if isinstance(found, Offer):
             return found
         if not place.line.kind.alone:

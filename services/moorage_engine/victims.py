@@ -69,6 +69,7 @@ class Law:
         passes_on_its_loss = job.displaced and self._queue not in entitled_at
         may_rebalance = index.state.policy.rebalance and self._is_minimum and not passes_on_its_loss
         self._rebalances_up_to = self._reclaim_allows() if may_rebalance else _NOBODY
+        self._is_poorer_than: dict[Queue, bool] = {}  # or as rich as, by the other side
         self._verdicts: dict[tuple[Queue, LaneSet, int], bool] = {}  # on whole jobs that are not elastic
         self.sources = {queue: source for queue in self._queues() if (source := self._source(queue))}
 
@@ -219,13 +220,17 @@ class Law:
         else:
             own_side, its_side = sides(self._queue, queue)
             reclaims, may_give = self._reclaims_up_to(own_side), self._is_minimum and tenants.with_spare
-            if self._rebalances_up_to > reclaims and self._is_no_richer(own_side, its_side, AS_IT_IS):
+            if (is_poorer := self._is_poorer_than.get(its_side)) is None:
+                is_poorer = self._is_poorer_than[its_side] = self._is_no_richer(own_side, its_side, AS_IT_IS)
+            if not is_poorer:
+                may_give = False
+            elif self._rebalances_up_to > reclaims:
                 reclaims = self._rebalances_up_to
             if (reclaims > _NOBODY or may_give) and any(
                 borrows(queue, its_side, ask, AS_IT_IS) for ask in tenants.asks.values()
             ):
                 evicts = max(evicts, reclaims)
-                shrinks = NEVER if may_give and self._is_no_richer(own_side, its_side, AS_IT_IS) else evicts
+                shrinks = NEVER if may_give else evicts
         jobs, with_spare = tenants.jobs, tenants.with_spare
         is_outranked = bool(jobs) and jobs[0][0] <= evicts
         if is_outranked or (with_spare and with_spare[0][0] <= shrinks):

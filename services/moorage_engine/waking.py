@@ -5,7 +5,7 @@ from itertools import product
 
 from moorage_engine import placement
 from moorage_engine.admission import Obstacle
-from moorage_engine.index import Index
+from moorage_engine.index import Index, TopShares
 from moorage_engine.index.demand import Choice, Demand
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.sleep import Sleeper, Sleepers, Watch, lie_down
@@ -29,14 +29,25 @@ def asks_of(choices: Sequence[Choice]) -> list[Ask]:
 
 def may_reach_across(index: Index, queue: Queue, asks: Sequence[Ask]) -> bool:
     """False only if such a job can take nothing from another queue, and outranks no holder there."""
-    return index.contested and any(_stands_well(index, side, ask) for ask in asks for side in queue.path)
+    for side, ask in product(queue.path, asks) if index.contested else ():  # noqa: SIM110 - It is hot.
+        if _stands_well(index, side, ask):
+            return True
+    return False
 
 
 def _stands_well(index: Index, side: Queue, ask: Ask) -> bool:
     usage = side.committed + ask.vector
     if side.named and entitles(side, ask, usage):
         return True
-    return index.top_share >= 0 and share(side, usage, index.state.total) <= index.top_share
+    top = _top_beside(side, index.top_shares)
+    return top >= 0 and share(side, usage, index.state.total) <= top
+
+
+def _top_beside(side: Queue, tops: TopShares) -> int:
+    for its_share, other in tops.get(side.parent, ()):
+        if other is not side:
+            return its_share
+    return -1
 
 
 def let_sleep(
@@ -86,11 +97,16 @@ def wake_for_changes(index: Index) -> None:
 
 def _wake_for_standing(index: Index) -> None:
     """A job stands better once its side uses less, or once a side that has something to give uses more."""
-    total, before, beds = index.state.total, index.top_share, index.beds.for_standing
-    queues = index.tenancy.of if index.state.policy.rebalance else index.tenancy.lenders
-    lenders = (side for queue in queues for side in queue.path)
-    index.top_share = max([share(side, side.committed, total) for side in lenders], default=-1)
-    for side in list(beds) if index.top_share > before else [side for side in index.gains if side in beds]:
+    before, beds = index.top_shares, index.beds.for_standing
+    index.top_shares = _top_shares(index)
+    if not beds:
+        return
+    sides = dict.fromkeys(index.gains)
+    for fork, tops in index.top_shares.items():
+        if tops != before.get(fork):
+            siblings = fork.children.values() if fork else [side for side in beds if side.parent is None]
+            sides.update((it, None) for it in siblings if _top_beside(it, index.top_shares) > _top_beside(it, before))
+    for side in [side for side in sides if side in beds]:
         assert isinstance(side, Queue)
         for ask, bed in list(beds[side].items()):
             if bed and _stands_well(index, side, ask):
@@ -99,6 +115,22 @@ def _wake_for_standing(index: Index) -> None:
                 del beds[side][ask]
         if not beds[side]:
             del beds[side]
+
+
+def _top_shares(index: Index) -> TopShares:
+    tenancy, total, shares = index.tenancy, index.state.total, dict[Queue, int]()
+    for queue in tenancy.of if index.state.policy.rebalance else tenancy.lenders:
+        borrowing = list(tenancy.of[queue].asks.values())
+        for side in queue.path:
+            usage = side.committed
+            if side.named and not (borrowing := [ask for ask in borrowing if not entitles(side, ask, usage)]):
+                break
+            shares[side] = share(side, usage, total)
+    tops: TopShares = {}
+    for side in sorted(shares, key=shares.__getitem__, reverse=True):
+        if len(richest := tops.setdefault(side.parent, [])) < 2:
+            richest.append((shares[side], side))
+    return tops
 
 
 def _wake_for_gains(index: Index) -> None:

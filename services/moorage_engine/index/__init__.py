@@ -16,6 +16,9 @@ from moorage_engine.state import Attempt, Changes, Holding, Job, Node, Phase, Qu
 from moorage_engine.vectors import greatest, least
 from moorage_schemas.reasons import Reason
 
+# By their parent: the two richest of the sides that borrow and have something to give, with their shares.
+TopShares = dict[Queue | None, list[tuple[int, Queue]]]
+
 
 class Index(Waiting):
     def __init__(self, state: State) -> None:
@@ -34,7 +37,7 @@ class Index(Waiting):
         self.gains: dict[Ledger, None] = {}
         self.changed = False
         self._last_uid = 0  # the highest that was ever filed
-        self.top_share = -1  # that a queue with tasks to spare, or one above it, had when `waking` last looked
+        self.top_shares: TopShares = {}  # when `waking` last looked
         leaving = {part: None for job in state.jobs.values() if job.attempt for part in job.attempt.leaving}
         state.changes = Changes(jobs=dict.fromkeys(state.jobs.values()), leaving=leaving, quotas=True)
         self.refresh()
@@ -168,7 +171,7 @@ class Index(Waiting):
         if changes.queues or changes.quotas or changes.policy:
             self.wake_watches_and_growers()
         self.changed = True
-        self.top_share = -1  # shares are of the cluster's total, and go by weight
+        self.top_shares = {}  # shares are of the cluster's total, and go by weight
         changes.nodes.clear()
         changes.queues.clear()
         changes.policy = changes.quotas = False

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
-from itertools import count, takewhile
 from typing import TYPE_CHECKING
 
 from moorage_engine.devices import DeviceAsk
@@ -48,14 +47,15 @@ class _Sorting:
         self.rankings: dict[Ask, _Ranking] = {}
         self.alike: dict[tuple[Vector, int], _Alike] = {}  # in order of their serials
         self._filed: dict[Node, tuple[_Alike, Path, int]] = {}
-        self._serials = count(1)
+        self.last_serial = 0
 
     def put(self, node: Node, traits: int, domain: Path) -> None:
         if (filed := self._filed.get(node)) and filed[0].room == node.free:
             return
         self.discard(node)
         if (alike := self.alike.get((node.free, traits))) is None:
-            alike = self.alike[node.free, traits] = _Alike(node.free, traits, next(self._serials))
+            self.last_serial += 1
+            alike = self.alike[node.free, traits] = _Alike(node.free, traits, self.last_serial)
         insort(alike.nodes.setdefault(domain, []), (node.number, node))
         self._filed[node] = alike, domain, node.number
 
@@ -86,10 +86,10 @@ class Order:
     def nodes_for(self, pool: Pool, ask: Ask) -> Iterable[Node]:
         if self.is_best_fit:
             return pool.by_free.fitting(ask)
-        ranked = (entry[-1] for entry in self._ranking(pool, ask).entries)
+        entries = self._ranking(pool, ask).entries
         if self._occupancy:
-            return _sparing_whole_domains(ranked, self._occupancy)
-        return (node for alike in ranked if alike.nodes for _, node in alike.nodes[()])
+            return _sparing_whole_domains((entry[-1] for entry in entries), self._occupancy)
+        return (node for entry in entries if entry[-1].nodes for _, node in entry[-1].nodes[()])
 
     def rank_of(self, node: Node, ask: Ask) -> tuple[int, ...]:
         """For a choice between nodes of different pools."""
@@ -155,15 +155,18 @@ class Order:
         if len(sorting.rankings) > _RANKINGS:
             del sorting.rankings[next(iter(sorting.rankings))]
         seen, cost, entries = ranking.seen, self._costs.cost, ranking.entries
-        if new := list(takewhile(lambda alike: alike.serial > seen, reversed(sorting.alike.values()))):
-            ranking.seen = new[0].serial
-            if len(entries) > 2 * len(sorting.alike):
-                entries[:] = [entry for entry in entries if entry[-1].nodes]
-            else:
-                del entries[: next((n for n, entry in enumerate(entries) if entry[-1].nodes), len(entries))]
-            for it in new:
-                if ask.fits(it.room):
-                    insort(entries, (cost(it.room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it))
+        if seen == sorting.last_serial:
+            return ranking
+        ranking.seen = sorting.last_serial
+        if len(entries) > 2 * len(sorting.alike):
+            entries[:] = [entry for entry in entries if entry[-1].nodes]
+        while entries and not entries[0][-1].nodes:
+            del entries[0]
+        for it in reversed(sorting.alike.values()):
+            if it.serial <= seen:
+                break
+            if ask.fits(it.room):
+                insort(entries, (cost(it.room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it))
         return ranking
 
 

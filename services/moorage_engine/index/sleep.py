@@ -6,20 +6,28 @@ sleeping through a chance would change a decision.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from moorage_engine.accounting import Ledger
 from moorage_engine.index.growers import Growers
 from moorage_engine.index.line import Line
 from moorage_engine.state import Job, Queue
 from moorage_engine.vectors import Ask
 
+if TYPE_CHECKING:
+    from moorage_engine.admission import Obstacle
+
 
 class Watch:
     """One job that sleeps by itself: a queue's first, a holder, or one with a required node."""
 
-    __slots__ = ("beds", "job")
+    __slots__ = ("beds", "failed_at", "job", "obstacles")
 
     def __init__(self, job: Job) -> None:
         self.job = job
+        # Its line may try it next, in the same state.
+        self.failed_at: tuple[int, int, int] | None = None
+        self.obstacles: list[Obstacle] = []
         self.beds: list[Sleepers] = []
 
 

@@ -79,20 +79,28 @@ def of_a_peer(name: str, folder: Path, scale: float) -> Speed | None:
     set_up = 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && exec "$@"'
     alone = "unshare", "--net", *(["--map-root-user"] if os.geteuid() else []), "sh", "-c", set_up, "-"
     (folder := folder / name).mkdir(exist_ok=True)
-    printed = subprocess.check_output([*alone, sys.executable, "-m", __name__, name, folder, str(scale)], cwd=ROOT)
+    command = *alone, sys.executable, "-m", __name__, name, str(folder), str(scale)
+    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"TQDM_DISABLE": "1"})
     return Speed(*json.loads(printed.splitlines()[-1]))
 
 
 def _to_start(folder: Path, scale: float, run: Callable[[list[str]], object]) -> float:
-    """The process leaves the time of its start in a file."""
-    mark, delays = folder / "started", []
+    delays = []
     for _ in range(max(round(60 * scale), 2)):
         time.sleep(0.05)
         began = time.time_ns()
-        run(["/bin/sh", "-c", 'date +%s%N > "$0"', str(mark)])
-        delays.append((int(mark.read_text()) - began) / 1e6)
-        mark.unlink()
+        delays.append((_time_of_start(folder, run) - began) / 1e6)
     return statistics.median(delays)
+
+
+def _time_of_start(folder: Path, run: Callable[[list[str]], object]) -> int:
+    """The process leaves it in a file."""
+    mark, deadline = folder / "started", time.monotonic() + 600
+    mark.write_text("")
+    run(["/bin/sh", "-c", 'date +%s%N > "$0"', str(mark)])
+    while not mark.read_text().endswith("\n") and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return int(mark.read_text())
 
 
 def _of_hyperqueue(folder: Path, scale: float) -> Speed:
@@ -107,10 +115,13 @@ def _of_hyperqueue(folder: Path, scale: float) -> Speed:
     jobs = round(3000 * scale)
     with LocalCluster(str(folder), WorkerConfig(cores=_CPUS)) as cluster:
         client = cluster.client()
-        delay = _to_start(folder, scale, lambda command: client.wait_for_jobs([client.submit(job_of(command))]))
-        began = time.monotonic()
-        expect(client.wait_for_jobs([client.submit(job_of(["/bin/true"])) for _ in range(jobs)]), True, "success")
-        return Speed(jobs / (time.monotonic() - began), delay)
+        delay = _to_start(folder, scale, lambda command: client.submit(job_of(command)))
+        began = time.time_ns()
+        submitted = [client.submit(job_of(["/bin/true"])) for _ in range(jobs)]
+        # Its client looks for ends only once a second, so the start of one more job marks the end.
+        seconds = (_time_of_start(folder, lambda command: client.submit(job_of(command))) - began) / 1e9
+        expect(client.wait_for_jobs(submitted), True, "success")
+    return Speed(jobs / seconds, delay)
 
 
 def _of_slurm(folder: Path, scale: float) -> Speed:
