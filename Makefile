@@ -25,10 +25,8 @@ check: $(VENV)/.installed-dev
 schemas: install
 	$(BIN)/python -m moorage_schemas.generate schemas
 
-bench: install
-	$(BIN)/python tools/bench/scale.py
-	$(BIN)/python tools/bench/worst_cases.py
-	$(BIN)/python tools/bench/making_room.py
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m tools.bench.speed $(OPTIONS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Moorage needs Python 3.11 or newer: make PYTHON=PATH")'

@@ -41,6 +41,8 @@ def earliest(index: Index, draft: Draft, job: Job, before: int = NEVER) -> Earli
     """At an equal time, on the earlier flavor."""
     plan, clashed = None, False
     for choice in index.places[job].line.choices:
+        if choice.crowded_out and not index.ends.entries:
+            continue  # No time limit will give any room back.
         search = _Search(index, draft, job, choice)
         if (sooner := search.earliest(before)) and sooner.start_by is not None:
             plan, before = sooner, sooner.start_by

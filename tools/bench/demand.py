@@ -1,4 +1,4 @@
-"""What `demand`, a dry run and the cluster's gauges cost in the full cluster of `scale.py`.
+"""What `demand`, a dry run and the cluster's gauges cost in a full cluster.
 
 usage: python -m tools.bench.demand [NODES [WAITING]]
 
@@ -20,7 +20,7 @@ from moorage_views.dry_run import dry_run_in
 from moorage_views.gauges import cluster_gauges
 from moorage_views.view import View
 
-from .scale import Cluster
+from .full_cluster import Cluster
 
 SUBMISSION = b'{"type": "job.submitted", "job": "new", "queue": "q0", "priority": 1, "resources": {"gpu": 8}}'
 

@@ -60,7 +60,7 @@ class Scheduler:
 
 
 def submissions() -> Iterator[Event]:
-    """Of 40 shapes, as in `scale.py`."""
+    """Of 40 shapes."""
     rng = random.Random(1)
     for number in count():
         gpus = rng.choice([1, 2, 4, 8])

@@ -1,10 +1,13 @@
 """Workloads that defeat the indexes. Each takes its size, and returns CPU seconds."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from moorage_engine import facts
 
 from .driving import Driver, Event, ended, expect, job, node, queue
+
+_ENDS_IN_A_STEP = 40
 
 
 def every_job_a_shape(jobs: int) -> float:
@@ -38,18 +41,17 @@ def many_reservations(nodes: int) -> float:
 
 
 def _to_the_end(driver: Driver, jobs: list[Event]) -> float:
-    """In each step, a tenth as many jobs end as first started, the oldest first."""
+    """The oldest end first. As many end in a step at any size, so a walk over everything in each step shows."""
     driver.feed(jobs)
-    each = max(len(driver.state.tasks) // 10, 1)
-    while tasks := list(driver.state.tasks)[:each]:
+    while tasks := list(islice(driver.state.tasks, _ENDS_IN_A_STEP)):
         driver.feed(ended([task]) for task in tasks)
     expect(driver.decided["finish"], len(jobs), "finished jobs")
     return driver.seconds
 
 
-WORKLOADS: dict[str, Callable[[int], float]] = {
-    "every job a different shape": every_job_a_shape,
-    "every node a different size": every_node_a_size,
-    "a queue for each user": a_queue_for_each_user,
-    "a reservation on each node": many_reservations,
+WORKLOADS: dict[str, tuple[Callable[[int], float], int]] = {  # with the full size
+    "every job a different shape": (every_job_a_shape, 10_000),
+    "every node a different size": (every_node_a_size, 10_000),
+    "a queue for each user": (a_queue_for_each_user, 4000),
+    "a reservation on each node": (many_reservations, 600),
 }

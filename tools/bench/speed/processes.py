@@ -14,6 +14,7 @@ import socket
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -78,7 +79,7 @@ def of_a_peer(name: str, folder: Path, scale: float) -> Speed | None:
     # With no address but 127.0.0.1, Slurm's look-ups find none.
     set_up = 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && exec "$@"'
     alone = "unshare", "--net", *(["--map-root-user"] if os.geteuid() else []), "sh", "-c", set_up, "-"
-    (folder := folder / name).mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=folder))
     command = *alone, sys.executable, "-m", __name__, name, str(folder), str(scale)
     printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"TQDM_DISABLE": "1"})
     return Speed(*json.loads(printed.splitlines()[-1]))

@@ -12,10 +12,11 @@ class Row(NamedTuple):
     theirs: float | None = None  # None: it was not measured
     at_least: float | None = None  # The goal is for ours divided by theirs or, without a baseline, for ours itself.
     at_most: float | None = None
+    is_speed: bool = False  # The two are times, and the ratio is theirs divided by ours.
 
     @property
     def ratio(self) -> float | None:
-        return self.ours / self.theirs if self.theirs else None
+        return (self.ours / self.theirs) ** (-1 if self.is_speed else 1) if self.theirs else None
 
     @property
     def is_met(self) -> bool | None:

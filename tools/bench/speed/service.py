@@ -60,7 +60,7 @@ async def latencies(on_kafka: NewSite, scale: float) -> AsyncIterator[Row]:
         yield Row(f"submission to decision, {name}, p99", ours, "ms", "no engine", theirs, at_most=2)
 
 
-async def burst(site: Site, scale: float) -> Row:
+async def burst(site: Site, name: str, scale: float) -> Row:
     """A node with a short lease beats ten times a second, until all submissions are answered."""
     async with site, site.running(*SCHEDULER):
         await site.settle([*cpu_cluster(round(1000 * scale)), node(0, cpu=1) | {"lease": _LEASE_SECONDS}])
@@ -86,7 +86,7 @@ async def burst(site: Site, scale: float) -> Row:
                     longest = max(longest, time.monotonic() - sent.get(answer["id"], float("inf")))
             beating.cancel()
         await own_log.close()
-    return Row(f"a node's report in a burst of {len(jobs):,} submissions, longest", longest, "s", at_most=0.5)
+    return Row(f"a node's report in a burst of {len(jobs):,} submissions, {name}", longest, "s", at_most=0.5)
 
 
 async def at_rest(site: Site, name: str, scale: float) -> AsyncIterator[Row]:

@@ -102,10 +102,10 @@ class Site:
     async def settle(self, events: Iterable[Event]) -> list[dict[str, Any]]:
         """Returns the decisions up to the step that has taken the last of them."""
         await self.append(events := list(events))
-        lasts = {topic_of(event["type"]): event["type"] for event in events}
+        topics = {topic_of(event["type"]) for event in events}
         # Each topic gets an event that changes nothing, but is answered.
         markers = {Topic.JOBS: "job.cancelled", Topic.NODES: "node.uncordoned", Topic.QUOTAS: "queue.removed"}
-        marks = [{"type": markers[topic], markers[topic].partition(".")[0]: "none"} for topic in lasts]
+        marks = [{"type": markers[topic], markers[topic].partition(".")[0]: "none"} for topic in topics]
         await self.append(marks)
         made, awaited = [], len(marks)
         while awaited:
