@@ -50,6 +50,7 @@ FINISHED_JOBS_REMEMBERED = 10_000
 
 # One step. What is left over continues in the next.
 INPUTS_PER_STEP = 2000
+JOB_INPUTS_PER_STEP = 600  # of those, so that a burst of submissions holds up no report for long
 DECISIONS_PER_STEP = 10_000  # by timers and passes, beside the answers to its inputs
 
 # The gateway

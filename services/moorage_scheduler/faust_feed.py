@@ -207,7 +207,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             enable_auto_commit=False,
             fetch_max_wait_ms=100,  # A seek waits for the fetch in flight.
             max_poll_interval_ms=2**31 - 1,  # A scheduler that waits its turn does not poll.
-            heartbeat_interval_ms=100,  # A standby hears of its turn only with a heartbeat.
+            heartbeat_interval_ms=300,  # A standby hears of its turn only with one, but they are most of idle CPU.
             session_timeout_ms=int(SESSION_SECONDS * 1000),
             rebalance_timeout_ms=int(SESSION_SECONDS * 1000),
             request_timeout_ms=int(self.app.conf.broker_request_timeout * 1000),

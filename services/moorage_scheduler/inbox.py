@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from moorage_log.interface import Record
-from moorage_schemas.limits import INPUTS_PER_STEP
+from moorage_schemas.limits import INPUTS_PER_STEP, JOB_INPUTS_PER_STEP
 from moorage_schemas.topics import INPUTS, Topic
 
 
@@ -27,8 +27,8 @@ class Inbox:
         quotas, nodes, jobs = (self._waiting[topic] for topic in (Topic.QUOTAS, Topic.NODES, Topic.JOBS))
         taken = _pop(quotas, INPUTS_PER_STEP)
         room = INPUTS_PER_STEP - len(taken)
-        taken += _pop(nodes, room - min(len(jobs), room // 2))
-        return taken + _pop(jobs, INPUTS_PER_STEP - len(taken))
+        taken += _pop(nodes, room - min(len(jobs), room // 2, JOB_INPUTS_PER_STEP))
+        return taken + _pop(jobs, min(INPUTS_PER_STEP - len(taken), JOB_INPUTS_PER_STEP))
 
 
 def _pop(records: deque[Record], most: int) -> list[Record]:

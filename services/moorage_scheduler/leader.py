@@ -20,6 +20,7 @@ from moorage_log.interface import (
     Writer,
 )
 from moorage_metrics import scheduler as metrics
+from moorage_scheduler.collecting import free_spent_states
 from moorage_scheduler.feed import Deposed, Feed
 from moorage_scheduler.metering import count_inputs, count_step
 from moorage_scheduler.precautions import EngineFault, Precautions
@@ -112,6 +113,7 @@ class Leader:
             now, nodes_caught_up = _now_ms(), False
             self.sequencer = Sequencer(self.history, now, precautions=self._precautions)
             self.sequencer.offsets = offsets
+            free_spent_states()
 
     async def _commit(self, outgoing: list[Outgoing]) -> None:
         try:

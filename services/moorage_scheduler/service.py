@@ -9,6 +9,7 @@ import structlog
 from moorage_log.interface import Fenced, Log, Unreachable
 from moorage_log.sqlite.log import SqliteLog
 from moorage_metrics import scheduler as metrics
+from moorage_scheduler.collecting import free_spent_states, shorten_pauses
 from moorage_scheduler.feed import Deposed, Feed
 from moorage_scheduler.leader import Leader
 from moorage_scheduler.metering import leading
@@ -28,6 +29,7 @@ async def run_scheduler(log: Log, stop: asyncio.Event, ready: asyncio.Event | No
 
     Raises `LogError` or `JournalError` if it cannot or must not start. Once started, it waits out an outage of the log.
     """
+    shorten_pauses()
     scheduler = _Scheduler(log, ready or asyncio.Event())
     serving = asyncio.create_task(scheduler.serve())
     stopping = asyncio.create_task(stop.wait())
@@ -52,6 +54,7 @@ class _Scheduler:
         self._is_waiting_for_log = False
         self._log_back_at = float("-inf")
         self._standby: Standby | None = None
+        self._has_spent_a_state = False
         self._snapshot_bytes = snapshot_bytes()
         metrics.WAITING_FOR_LOG.set_function(lambda: self._is_waiting_for_log)
 
@@ -75,6 +78,9 @@ class _Scheduler:
         fencing each other.
         """
         log = self._log
+        if self._has_spent_a_state:
+            free_spent_states()
+            self._has_spent_a_state = False
         standby = self._standby = self._standby or Standby(await load_history(log))
         await standby.catch_up(log)
         async with AsyncExitStack() as term:
@@ -89,7 +95,7 @@ class _Scheduler:
             term.push_async_callback(writer.close)
             await standby.finish(log)
             leader = Leader(log, writer, standby, self.committing)
-            self._standby = None
+            self._standby, self._has_spent_a_state = None, True
             del standby  # or it would keep a state alive that the leader has replaced
             await feed.resume(await input_offsets(log, leader.sequencer.offsets))
             step, head = leader.history.step, leader.history.head

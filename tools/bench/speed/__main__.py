@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from moorage.cli import set_up_collector
+from moorage_scheduler.collecting import shorten_pauses
 
 from .chart import chart_of
 from .driving import WrongOutcome
@@ -36,7 +36,7 @@ def main() -> None:
     given = parser.parse_args()
     if not 0.02 <= given.scale <= 1 or given.rounds < 1:
         parser.error("--scale must be from 0.02 to 1, and --rounds at least 1")
-    set_up_collector()
+    shorten_pauses()
     given.out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="moorage-bench-")))

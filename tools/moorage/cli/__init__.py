@@ -9,16 +9,9 @@ import sys
 from typing import NoReturn
 
 
-def set_up_collector() -> None:
-    """A cluster's state is millions of long-lived objects, which the collector would otherwise walk again and again.
-
-    So a pause is for 250,000 objects at most, but for a walk over all once 100 million more were made than freed.
-    """
-    gc.set_threshold(50_000, 4, 400)
-
-
 def main() -> NoReturn:
-    set_up_collector()
+    # A cluster's state is millions of long-lived objects, which the collector would otherwise walk again and again.
+    gc.set_threshold(50_000, 20, 2)
     try:
         from moorage.cli.app import app
         from moorage.cli.errors import run_to_status
