@@ -63,7 +63,8 @@ def fits_at_a_glance(state: State, job: Job, choice: Choice, queue: Queue) -> bo
         return False
     if quota and quota.reserved and has_firm_holders(quota, job):
         return False
-    return all(ask.fits(limit.free - limit.promised) for limit, ask in needs_of(state, job, queue, choice.shape.least))
+    needs = needs_of(state, job, queue, choice.shape.least)
+    return not needs or all(ask.fits(limit.free - limit.promised) for limit, ask in needs)
 
 
 def _merit(choice: Choice, start: Start, queue: Queue) -> tuple[object, ...]:

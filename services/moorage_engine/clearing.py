@@ -39,14 +39,23 @@ class Clearing:
         self.with_room = with_room  # before any victim
         self._within = within  # the nodes of one domain
         self._placed: dict[Node, Vector] = {}
+        self._only_victim: Victim | None = None  # that a job of one task has needed for a node
         self._wanted = 0  # tasks of the group in hand that have no place yet
 
     def find(self, candidates: Candidates) -> bool:
-        return self._clear_nodes(candidates) and self._clear_limits(candidates)
+        trial, had_none = self.trial, not self.trial.victims
+        if not self._clear_nodes(candidates):
+            return False
+        is_one_task = len(self.parts) == self.parts[0].count == 1 and self._within is None
+        if had_none and is_one_task and [len(victim.nodes) for victim in trial.victims] == [1]:
+            self._only_victim = trial.victims[0]
+        return self._clear_limits(candidates)
 
     def spare_the_needless(self, is_needed: Callable[[], bool]) -> None:
         """The last in the order are spared first. `is_needed` may ask to keep the one that has just been taken out."""
         trial, single = self.trial, len(self.parts) == 1
+        if trial.victims == [self._only_victim]:
+            return
         enough = Shortage(self.parts, {})
         for node in chain(self._untouched_with_room(), trial.touched) if single else ():
             enough.look_again(node, trial.on)
@@ -180,8 +189,9 @@ class Clearing:
             helps = ask_for(victim.on(node)).lanes & lacking
             if helps and not trial.has(victim) and (replaced := trial.take(victim)) is not None:
                 taken.append((victim, replaced))
-                lacking = ask.lacking(self._room(node))
-        needed: list[Victim] = []
+                if not (lacking := ask.lacking(self._room(node))):
+                    break
+        needed = [taken.pop()[0]] if taken and not lacking else []
         for victim, replaced in reversed(taken):
             if any(other.job is victim.job and not other.task for other in needed):
                 continue  # it was replaced by its whole job

@@ -85,8 +85,9 @@ class Engine:
         match event:
             case facts.JobSubmitted():
                 event.uid = state.last_uid + 1
-                if state.workload is None and any(group.resources.get("gpu") for group in event.groups):
-                    draft.note(facts.LearningBegan())
+                for group in event.groups:
+                    if state.workload is None and group.resources.get("gpu"):
+                        draft.note(facts.LearningBegan())
                 self._note(event, event.job, event.uid)
             case facts.JobCancelled():
                 job = state.jobs[event.job]

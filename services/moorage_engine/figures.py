@@ -1,5 +1,7 @@
 """The figures that a decision compared, for whoever asks why."""
 
+from functools import lru_cache
+
 from moorage_engine import facts
 from moorage_engine.quotas import WHOLE_SHARE, entitles, past_share, share
 from moorage_engine.shapes import Shape, Size
@@ -20,8 +22,8 @@ def figures_of(
     return facts.Figures(
         queue.name,
         job.priority,
-        _writable_all(amounts_named(size, asked)),
-        _writable_all(amounts_named(usage, asked)),
+        _size_of(size, shape, len(asked)),
+        _amounts(usage, asked),
         {name: writable(quota[name]) for name in asked if name in quota} if quota else {},
         entitles(queue, shape.least.ask, judged),
         in_millionths(share(queue, judged, state.total)),
@@ -40,10 +42,18 @@ def of_getting(state: State, job: Job, size: Size, usage: Vector | None = None) 
 
 
 def usage_beside(state: State, job: Job) -> Vector:
-    return state.queues[job.queue].committed - job.claimed
+    usage = state.queues[job.queue].committed
+    return usage - job.claimed if job.reservation else usage
 
 
-def _writable_all(amounts: facts.Amounts) -> facts.Amounts:
+@lru_cache(maxsize=256)
+def _size_of(size: Vector, shape: Shape, _resources: int) -> facts.Amounts:
+    """A shape gains resources when a queue first names them on its flavor."""
+    return _amounts(size, shape.asked)
+
+
+def _amounts(vector: Vector, lanes: dict[str, int]) -> facts.Amounts:
+    amounts = amounts_named(vector, lanes)
     for name, amount in amounts.items():
         if amount > _EXACT:
             amounts[name] = writable(amount)

@@ -103,8 +103,10 @@ def amount_in(vector: Vector, lane: int) -> int:
 
 
 def amounts_named(vector: Vector, lanes: Mapping[str, int]) -> dict[str, int]:
-    raised = vector + _TOPS[max(lanes.values(), default=0) + 1]
-    return {name: (raised >> lane * WIDTH & _LANE) - _TOP for name, lane in lanes.items()}
+    amounts = {}
+    for name, lane in lanes.items():
+        amounts[name] = (vector + _TOPS[lane + 1] >> lane * WIDTH & _LANE) - _TOP
+    return amounts
 
 
 def largest_part(vector: Vector, wholes: Sequence[tuple[int, int]], scale: int) -> int:

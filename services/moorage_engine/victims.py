@@ -259,7 +259,8 @@ class Law:
 
 
 def where_entitled(queue: Queue, size: Size, usage: Usage) -> list[Queue]:
-    return [above for above in queue.path if entitles(above, size.ask, usage.of(above) + size.ask.vector)]
+    ask = size.ask
+    return [above for above in queue.path if above.named and entitles(above, ask, usage.of(above) + ask.vector)]
 
 
 def _may_borrow(queue: Queue, tenants: Tenants) -> bool:

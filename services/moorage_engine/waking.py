@@ -118,8 +118,11 @@ def _wake_for_standing(index: Index) -> None:
 
 
 def _top_shares(index: Index) -> TopShares:
-    tenancy, total, shares = index.tenancy, index.state.total, dict[Queue, int]()
-    for queue in tenancy.of if index.state.policy.rebalance else tenancy.lenders:
+    tenancy, total = index.tenancy, index.state.total
+    if not (queues := tenancy.of if index.state.policy.rebalance else tenancy.lenders):
+        return {}
+    shares: dict[Queue, int] = {}
+    for queue in queues:
         borrowing = list(tenancy.of[queue].asks.values())
         for side in queue.path:
             usage = side.committed

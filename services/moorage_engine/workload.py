@@ -3,10 +3,13 @@
 Applying a journal counts them, so none of this may change. Other counting would begin with another fact.
 """
 
+from operator import attrgetter
+
 from moorage_engine.shapes import Constraint, Shape
 
 Kind = tuple[tuple[tuple[str, int], ...], Constraint]  # what one task asks for, and of which nodes
 
+_GPUS = attrgetter("gpus")
 _IN_THE_MIX = 256
 _COUNTED = 1024  # beyond which the rarer half is forgotten
 _AT_ONCE = 16  # the first submissions each renew the mix
@@ -44,7 +47,7 @@ class Workload:
 
 def is_counted(shape: Shape) -> bool:
     """A job that requires a node has no use for room elsewhere."""
-    return shape.key[0][4].required_node is None and any(group.gpus for group in shape.groups.values())
+    return shape.key[0][4].required_node is None and any(map(_GPUS, shape.groups.values()))
 
 
 def commonest(counts: dict[Kind, int], most: int) -> dict[Kind, int]:

@@ -48,6 +48,11 @@ class Backlog:
         if line.parked is None and (front := line.front()):
             del self.fronts[bisect_left(self.fronts, front)]
 
+    def move_up(self, line: Line, old_front: Place) -> None:
+        if line.parked is None:
+            del self.fronts[0 if self.fronts[0] is old_front else bisect_left(self.fronts, old_front)]
+            self.present(line)
+
     def present(self, line: Line) -> None:
         """After a line has changed."""
         if line.parked is None and (front := line.front()):

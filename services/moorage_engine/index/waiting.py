@@ -187,9 +187,8 @@ class Waiting:
         if line in self.beds.for_change:
             self.wake(line)
         if line.front() is place:
-            backlog.withdraw(line)
             line.remove(place)
-            backlog.present(line)
+            backlog.move_up(line, place)
             if not backlog.pinned:
                 self.awake[backlog] = None
         else:
