@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from moorage_engine import facts
 from moorage_journal.history import History
 from moorage_log.interface import Record
+from moorage_scheduler import intake as intake_module
 from moorage_scheduler.intake import intake
 from moorage_scheduler.steps import Sequencer
 from moorage_schemas import limits
@@ -203,3 +204,19 @@ def test_no_input_stops_the_scheduler(events):
         journal += [item.value for item in outgoing if item.topic == "journal"]
     assert any(json.loads(item.value).get("id") == "the last one" for item in outgoing)
     assert verify(journal)["ok"]
+
+
+@pytest.mark.parametrize("common", [{}, {"count": 32_768, "resources": {"gpu": 8}}, {"prority": 1}, {"user": "é"}])
+@pytest.mark.parametrize(
+    "own",
+    [
+        *({field: value} for field in ("job", "id") for value in ("b", "", " b", "é", "b\n", "b" * 254, 7, None)),
+        *({field: value} for field in ("run", "labels") for value in ({"a": [1.0]}, {"a": "é" * 1000}, [], None)),
+        {"run": {"a": "b" * 5000}},
+    ],
+)
+def test_a_submission_like_an_earlier_one_is_taken_as_if_it_were_the_first(common, own, monkeypatch):
+    take(submission(**common))
+    quickly = take(submission(**common, **own))
+    monkeypatch.setattr(intake_module, "_like_an_earlier_one", lambda _: None)
+    assert quickly == take(submission(**common, **own))

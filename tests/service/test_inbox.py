@@ -17,9 +17,10 @@ def filled(**counts):
 @pytest.mark.parametrize(
     ("waiting", "taken"),
     [
-        ({"jobs": 5000}, {"jobs": 2000}),
+        ({"jobs": 5000}, {"jobs": 600}),
         ({"nodes": 5000}, {"nodes": 2000}),
-        ({"jobs": 5000, "nodes": 3}, {"jobs": 1997, "nodes": 3}),
+        ({"jobs": 5000, "nodes": 3}, {"jobs": 600, "nodes": 3}),
+        ({"jobs": 5000, "nodes": 5000}, {"jobs": 600, "nodes": 1400}),
         ({"jobs": 3, "nodes": 5000}, {"jobs": 3, "nodes": 1997}),
         ({"jobs": 5000, "nodes": 5000, "quotas": 1000}, {"jobs": 500, "nodes": 500, "quotas": 1000}),
         ({"jobs": 1, "quotas": 2001}, {"quotas": 2000}),
