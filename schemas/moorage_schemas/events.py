@@ -28,6 +28,7 @@ from moorage_schemas.fields import (
     Selector,
     Taints,
     TaskResources,
+    TaskSlots,
     Time,
 )
 from moorage_schemas.values import shown
@@ -194,6 +195,8 @@ class NodeSet(Event):
     """The indexes of GPUs that are not given out. Absent: as before."""
     whole_gpus: bool | None = None
     """If true, it takes no task that asks for a part of a GPU."""
+    max_tasks: TaskSlots | None = None
+    """How many tasks it takes at once, however little they ask for."""
     address: Name | None = None
     """Where other nodes reach it. Absent: at its name."""
     lease: PositiveDuration | None = None

@@ -154,6 +154,7 @@ _WHOLE = BeforeValidator(_whole_number)
 Identifier = Annotated[int, Field(ge=0, le=limits.IDENTIFIER), _WHOLE]
 Priority = Annotated[int, Field(ge=-limits.PRIORITY, le=limits.PRIORITY), _WHOLE]
 Count = Annotated[int, Field(ge=1, le=limits.TASKS_PER_JOB), _WHOLE]
+TaskSlots = Annotated[int, Field(ge=0, le=limits.TASKS_PER_NODE), _WHOLE]
 Retries = Annotated[int, Field(ge=0, le=limits.RETRIES), _WHOLE]
 ExitCode = Annotated[int, Field(ge=-(2**31), lt=2**32), _WHOLE]
 

@@ -7,7 +7,7 @@ from moorage_engine import endings, facts
 from moorage_engine.apply import begin_step
 from moorage_engine.assignments import assignments
 from moorage_engine.draft import Draft, unreserve
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.passes import make_passes
 from moorage_engine.refusals import refusal
 from moorage_engine.state import State

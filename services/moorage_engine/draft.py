@@ -55,6 +55,7 @@ class Draft:
         self.settled_tasks = state.last_task  # higher ids are fresh: their start can still be withdrawn
         self.fresh: dict[Job, list[Fresh]] = {}
         self.losses: dict[Job, dict[Reason, Loss]] = {}  # announced after the step's last event
+        self._token = object()  # unlike the draft itself, it keeps no facts alive
         self._seq = state.seq
         self._withdrawn: set[int] = set()  # positions
         self._is_out_of_order = False
@@ -117,9 +118,9 @@ class Draft:
             state.last_task -= 1
         return records
 
-    def mark(self) -> tuple[int, int, int]:
+    def mark(self) -> tuple[object, int]:
         """During the passes, it is the same only while the state is."""
-        return self.state.step, self.state.time, self.version
+        return self._token, self.version
 
     def moment(self) -> list[int]:
         """Later than every decision so far."""

@@ -7,7 +7,7 @@ from moorage_engine.draft import Draft
 from moorage_engine.endings import after_start
 from moorage_engine.figures import figures_of
 from moorage_engine.fitting import Placement
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.making_room import Clearance
 from moorage_engine.quotas import Usage
 from moorage_engine.shrinking import live_tasks, shrink, stops

@@ -134,6 +134,7 @@ class NodeSet(Event):
     flavor: str | None = None
     bad_devices: list[int] | None = None  # None: as before
     whole_gpus: bool | None = None
+    max_tasks: int | None = None
 
 
 @dataclass(slots=True, kw_only=True)

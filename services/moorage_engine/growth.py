@@ -10,9 +10,9 @@ from moorage_engine.accounting import Ledger
 from moorage_engine.admission import Obstacle
 from moorage_engine.draft import Draft
 from moorage_engine.fitting import Placement
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Part
 from moorage_engine.index.growers import Growers, wanted_by
+from moorage_engine.index.whole import Index
 from moorage_engine.keeping import give_way
 from moorage_engine.limiting import limits_of
 from moorage_engine.outlook import Outlook, Passed, limit_in_the_way

@@ -7,7 +7,7 @@ from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.draining import fits_limits_now, open_ended
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.outlook import Passed
 from moorage_engine.promises import is_kept, runs_into_another
 from moorage_engine.state import Job, Node, Reservation, order_of

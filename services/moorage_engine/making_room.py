@@ -11,8 +11,8 @@ from moorage_engine.clearing import Candidates, Clearing
 from moorage_engine.clearing_domains import clear_a_domain
 from moorage_engine.draft import Draft
 from moorage_engine.fitting import Placement
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice, Part
+from moorage_engine.index.whole import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Passed
 from moorage_engine.placement import with_free_room

@@ -7,10 +7,10 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.admission import Obstacle, Start, best_start, fits_at_a_glance
 from moorage_engine.draft import Draft
 from moorage_engine.draining import open_ended
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice
 from moorage_engine.index.line import Place
 from moorage_engine.index.sleep import lie_down
+from moorage_engine.index.whole import Index
 from moorage_engine.keeping import has_waited_long_enough
 from moorage_engine.limiting import limits_of
 from moorage_engine.making_room import Clearance, best_clearance

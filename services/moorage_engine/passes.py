@@ -6,7 +6,7 @@ from moorage_engine import evicting, reserving, starts
 from moorage_engine.admission import Start
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.growth import grow
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.keeping import give_way, hold, review_reservations
 from moorage_engine.making_room import Clearance
 from moorage_engine.offers import Offer, offer_or_sleep, to_start_or_reserve

@@ -19,8 +19,7 @@ class Usage:
         self._more: dict[Queue, Vector] = {}
 
     def of(self, queue: Queue) -> Vector:
-        usage = queue.size - queue.free - queue.stopping + queue.claimed
-        return usage + self._more.get(queue, 0) if self._more else usage
+        return queue.committed + self._more.get(queue, 0) if self._more else queue.committed
 
     def add(self, leaf: Queue, vector: Vector) -> None:
         for queue in leaf.path:

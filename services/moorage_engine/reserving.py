@@ -12,8 +12,8 @@ from moorage_engine.draft import Draft
 from moorage_engine.figures import of_getting, writable
 from moorage_engine.firm_quota import has_firm_holders
 from moorage_engine.fitting import Clash, Placement, Shortage
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice, Part
+from moorage_engine.index.whole import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook, Passed, limit_in_the_way
 from moorage_engine.placement import place, with_free_room

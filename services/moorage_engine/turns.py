@@ -8,9 +8,9 @@ from itertools import count
 from moorage_engine.accounting import NEVER
 from moorage_engine.admission import Obstacle
 from moorage_engine.draft import Draft
-from moorage_engine.index import Index
 from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.line import Line, Place
+from moorage_engine.index.whole import Index
 from moorage_engine.offers import Offer, offer_or_sleep, sure_to_start, to_start
 from moorage_engine.state import Queue
 from moorage_engine.waking import asks_of, let_sleep

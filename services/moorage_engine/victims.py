@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.draft import Draft
-from moorage_engine.index import Index
 from moorage_engine.index.tenants import Entry, Tenants, has_spare
+from moorage_engine.index.whole import Index
 from moorage_engine.quotas import AS_IT_IS, Usage, borrows, entitles, share, sides
 from moorage_engine.shapes import Size
 from moorage_engine.state import Job, Node, Queue, Task

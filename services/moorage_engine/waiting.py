@@ -3,8 +3,8 @@
 from moorage_engine.admission import Obstacle, find_start
 from moorage_engine.binding import less_kept
 from moorage_engine.fitting import Shortage
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice
+from moorage_engine.index.whole import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.parking import most_telling
 from moorage_engine.placement import place, with_free_room

@@ -5,10 +5,10 @@ from itertools import product
 
 from moorage_engine import placement
 from moorage_engine.admission import Obstacle
-from moorage_engine.index import Index, TopShares
 from moorage_engine.index.demand import Choice, Demand
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.sleep import Sleeper, Sleepers, Watch, lie_down
+from moorage_engine.index.whole import Index, TopShares
 from moorage_engine.quotas import entitles, share
 from moorage_engine.state import Job, Node, Queue
 from moorage_engine.vectors import Ask

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from moorage_engine.figures import in_millionths
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.quotas import past_share, share
 from moorage_engine.state import Job, Phase, Queue, State
 from moorage_engine.waiting import why_it_waits

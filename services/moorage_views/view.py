@@ -1,6 +1,6 @@
 """The cluster at one moment."""
 
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_journal.history import History
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from moorage_engine.decay import Average
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.vectors import amount_in, vector_of
 from moorage_views.explaining import standing_of
 from tests.simulating import event, job, node, queue, simulate, verify

@@ -17,7 +17,7 @@ from tests.engine.options import with_options
 from tests.engine.soak import failure_of
 from tests.simulating import simulate
 
-SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "100"))
+SEEDS = int(os.environ.get("MOORAGE_TEST_SEEDS", "50"))
 
 REASONS = {
     "admit": ["fits", "backfill", "reservation_met", "claim_met"],

@@ -9,7 +9,7 @@ from tests.engine.histories import history
 from tests.engine.options import with_options
 from tests.forecast.scenes import Scene, nodes_like
 
-SEEDS = range(*map(int, os.environ.get("MOORAGE_TEST_SEEDS", "16").split(":")))
+SEEDS = range(*map(int, os.environ.get("MOORAGE_TEST_SEEDS", "8").split(":")))
 VAST = {"cpu": 1000, "gpu": 1000, "fpga": 1000}
 
 

@@ -46,6 +46,19 @@ def test_nothing_is_reclaimed_without_the_action_or_from_a_queue_that_is_not_rec
     assert contended(imported(*of_the_guide(reclaimable=False))) == {"q1": 8}
 
 
+def test_what_volcano_would_not_read_or_not_run_is_named():
+    closed = queue("q3") | {"status": {"state": "Closed"}}
+    setup = imported(*of_the_guide(), closed, scheduler("allocate", "proportion"))
+    assert "quota" not in setup.queues["q1"]
+    assert setup.says("q1: deserved is left out")
+    assert setup.says("q3: it is closed")
+
+
+def test_a_job_runs_in_its_namespace():
+    in_team = job(1, a={"replicas": 1}) | {"metadata": {"name": "j", "namespace": "team"}}
+    assert imported(in_team).jobs["team/j"]["groups"][0]["run"]["namespace"] == "team"
+
+
 def test_under_proportion_the_weights_decide():
     setup = imported(queue("q1", weight=1), queue("q2", weight=3), scheduler("allocate, reclaim", "proportion", "sla"))
     assert contended(setup) == {"q1": 2, "q2": 6}

@@ -40,8 +40,11 @@ def test_preemption_can_be_turned_off_for_a_partition_or_its_victims():
     assert contended(imported(off)) == contended(imported(safe)) == {"root.a": 12}
 
 
-def test_a_max_of_zero_forbids():
-    assert imported(configuration(queue("a", most=0))).running(NODE, *many("root.a", 1)) == {}
+def test_a_zero_in_a_max_forbids_unless_it_has_only_zeros():
+    """As `setResources` in YuniKorn's queue.go has it."""
+    mixed = {"name": "b", "resources": {"max": {"vcore": 0, "memory": "1Gi"}}}
+    setup = imported(configuration(queue("a", most=0), mixed))
+    assert setup.running(NODE, *many("root.a", 1), *many("root.b", 1)) == {"root.a": 1}
 
 
 def test_access_adds_up_from_the_root_and_a_limit_on_everybody_is_a_user_limit():

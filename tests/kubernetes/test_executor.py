@@ -75,6 +75,7 @@ def test_nodes_are_mirrored_and_only_a_change_is_sent(world):
     executor = world.executor(nodes=4)
     a = world.nodes()["a"]
     assert (a["resources"], a["flavor"], a["labels"]["rack"]) == ({"cpu": 7, "memory": 2**30, "gpu": 3}, "a100", "1")
+    assert [event.get("max_tasks") for event in world.node_events() if event["type"] == "node.set"][:2] == [109, None]
     world.site.client.submit("true", name="half", resources={"gpu": 0.5})
     assert "4 give out whole GPUs only" in world.site.run("explain", "half").stdout
 
@@ -167,7 +168,7 @@ def test_an_elastic_job_grows_and_shrinks_and_leaves_a_drained_node(world):
 
 def test_each_way_for_a_pod_to_end_reaches_its_job(world):
     world.plane.add_node("a", cpu=8)
-    world.executor(nodes=1)
+    world.executor("--patience", "0.5s", nodes=1)
 
     def state(**state):
         return [{"name": "task", "image": "i", "imageID": "", "ready": False, "restartCount": 0, "state": state}]
@@ -335,6 +336,7 @@ def test_guests_wait_with_their_reasons_and_outlive_the_executor_and_others_are_
     world.submit("thief", run={"pods": [plane.call("GET", f"{PODS}/clingy")["metadata"]["uid"]]})
     assert world.site.finish_of("thief").outcome == "failed"
     world.submit("urgent", queue="team", priority=1, resources={"cpu": 1})
+    until(lambda: sum("DisruptionTarget" in str(pod["status"]) for pod in world.bound()) == 2)
     world.let_the_deleted_go(2)
     assert world.site.finish_of(f"{NAMESPACE}/g").outcome == "cancelled"
     until(lambda: len(world.bound()) == 2)
@@ -357,6 +359,37 @@ def test_a_guest_gets_its_queue_from_a_local_queue_and_its_size_from_a_pod_group
         plane.call("POST", PODS, a_pod(name, labels, schedulerName="moorage", cpu=1))
     admit = world.site.await_decision(f"{NAMESPACE}/trio", "admit")
     assert (admit.queue, admit.counts) == ("team", {"main": 3})
+
+
+def test_a_gang_that_runs_again_under_another_controller_is_a_gang_again(world):
+    world.plane.add_node("a", cpu=2)
+    world.executor(nodes=1)
+    for number, run in enumerate(("first", "second"), 1):
+        owner = {"apiVersion": "batch/v1", "kind": "Job", "name": run, "uid": run, "controller": True}
+        for name in "ab":
+            pod = a_pod(f"{run}-{name}", {"moorage/gang": "g", "moorage/gang-size": "2"}, schedulerName="moorage")
+            world.plane.call("POST", PODS, pod | {"metadata": pod["metadata"] | {"ownerReferences": [owner]}})
+        assert world.site.await_decision(f"{NAMESPACE}/g", "admit", number).counts == {"main": 2}
+        world.set_status(*until(lambda n=number: len(pods := world.bound()) == 2 * n and pods), phase="Succeeded")
+        world.site.await_decision(f"{NAMESPACE}/g", "finish", number)
+
+
+def test_a_webhook_that_is_down_stops_its_task_and_holds_up_no_other(world):
+    world.plane.add_node("a", cpu=2)
+    world.executor(nodes=1)
+    rule = {"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
+    hook = {"name": "down.example.org", "rules": [rule], "objectSelector": {"matchLabels": {"hooked": "yes"}}}
+    hook |= {"clientConfig": {"url": world.plane.url}, "sideEffects": "None", "admissionReviewVersions": ["v1"]}
+    hooks = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+    world.plane.call("POST", hooks, {"metadata": {"name": "down"}, "webhooks": [hook]})
+    pod = a_pod("hooked", {"hooked": "yes"})
+    until(lambda: world.plane.admin.post(f"{PODS}?dryRun=All", json=pod).status_code == 500)
+    world.submit("hooked", run={"template": pod})
+    world.submit("other")
+    world.await_pods("other", 1)
+    stop = world.site.await_decision("hooked", "stop")
+    assert (stop.reason, "failed calling webhook" in stop.cause.message) == ("task_stopped", True)
+    world.plane.call("DELETE", f"{hooks}/down")
 
 
 def test_it_outlasts_throttling_a_new_token_an_outage_and_an_expired_watch(world):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from moorage_executor.backend import Launched
+from moorage_executor.backend import Ending, Launched
 from moorage_executor.errors import CannotRun
-from moorage_executor.kubernetes.guests.submissions import submission_of
+from moorage_executor.kubernetes.guests.submissions import is_outdated_by, submission_of
 from moorage_executor.kubernetes.manifests import pod_of
-from moorage_executor.kubernetes.phases import is_made_here, task_of
+from moorage_executor.kubernetes.phases import ending_of, is_made_here, task_of, why_it_is_lost
 from moorage_schemas.decisions import Assignment
 from tests.running import Site
 
@@ -74,6 +74,53 @@ def test_a_guests_job_tolerates_a_key_only_if_the_pod_tolerates_all_taints_with_
     taints = [{"key": "team", "value": value, "effect": "NoSchedule"} for value in "ab"]
     assert submission_of("j", [pod], "q", taints)["groups"][0]["tolerations"] == ["gpu"]
     assert submission_of("j", [pod], "q", taints[:1])["groups"][0]["tolerations"] == ["gpu", "team"]
+
+
+def test_a_guests_job_has_its_topology_and_is_outdated_by_a_taint_that_it_tolerates_unnamed():
+    metadata = {"uid": "u", "namespace": "ns", "annotations": {"kueue.x-k8s.io/podset-required-topology": "rack"}}
+    assert submission_of("j", [{"metadata": metadata, "spec": {"containers": []}}], "q", [])["topology"] == {
+        "required": "rack"
+    }
+    tolerations = [{"operator": "Exists"}], [{"key": "pool", "operator": "Exists"}], []
+    taint = {"key": "pool", "effect": "NoSchedule"}
+    assert [is_outdated_by(taint, {"tolerations": some}) for some in tolerations] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome"),
+    [
+        (
+            {"phase": "Succeeded", "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "x"}]},
+            "stopped",
+        ),
+        (
+            {"phase": "Failed", "reason": "Evicted", "message": "storage usage exceeds the total limit of containers"},
+            "failed",
+        ),
+        (
+            {"phase": "Failed", "reason": "Evicted", "message": "The node was low; c exceeds its request of 0"},
+            "stopped",
+        ),
+    ],
+)
+def test_a_pod_is_blamed_only_for_what_it_did(status, outcome):
+    assert ending_of({"status": status}).outcome == outcome
+
+
+def test_a_pod_is_lost_once_a_container_has_failed_beside_another_or_patience_has_run_out():
+    def pod(*states):
+        return {"status": {"containerStatuses": [{"name": "c", "state": state} for state in states]}}
+
+    failed, runs, pulls = {"terminated": {"exitCode": 3}}, {"running": {}}, {"waiting": {"reason": "ErrImagePull"}}
+    assert why_it_is_lost(pod(failed, runs), False) == Ending("failed", 3)
+    assert why_it_is_lost(pod(failed), False) is why_it_is_lost(pod(pulls), False) is None
+    assert why_it_is_lost(pod(pulls), True) == Ending("failed", message="container c: ErrImagePull")
+
+
+def test_a_task_has_started_once_an_init_container_runs():
+    pod = json.loads(Path(__file__).with_name("pod-format-1.json").read_text())
+    pod["status"] = {"phase": "Pending", "initContainerStatuses": [{"name": "c", "state": {"running": {}}}]}
+    assert not task_of(pod, "moorage-95caa1aa12b7").pending
 
 
 def test_a_bad_kubeconfig_or_namespace_is_refused_with_its_cause(tmp_path):

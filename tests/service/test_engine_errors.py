@@ -6,7 +6,7 @@ import pytest
 
 from moorage_engine import decide, endings, facts, growth, offers
 from moorage_engine.apply import _EFFECTS
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_journal.sources import history_of, records_in_log
 from moorage_scheduler import leader, precautions, steps
 from moorage_views.listings import list_jobs

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_journal.history import History
 from moorage_log.address import open_log
 from moorage_log.interface import Record

@@ -13,7 +13,7 @@ from itertools import islice
 
 from moorage_engine import facts
 from moorage_engine.decide import Engine
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.state import State
 from moorage_views.explaining import standing_of
 from moorage_views.explaining.nearest import nearest

@@ -31,7 +31,7 @@ class Template:
         )
 
 
-def read_template(owner: Fields, result: Result) -> Template:
+def read_template(job: Fields, owner: Fields, result: Result) -> Template:
     """It is passed on whole in `run`, so nothing of it is lost but what bears on its place."""
     template = owner.part("template")
     spec = template.part("spec")
@@ -56,6 +56,8 @@ def read_template(owner: Fields, result: Result) -> Template:
         result.note(owner, "a toleration without a key has no equivalent; name each taint")
     command = containers[0].texts("command") if len(containers) == 1 else []
     run = given({"command": command and command + containers[0].texts("args"), "template": template.data})
+    if namespace_of(job) != "default":  # Its Secrets and claims are there.
+        run["namespace"] = namespace_of(job)
     grace = spec.whole("terminationGracePeriodSeconds")
     return Template(template, requests, constraints, run, grace, spec.text("priorityClassName"))
 

@@ -57,6 +57,7 @@ def _import_queue(queue: Fields, parent: str | None, above: _Inherited, user_lim
     name = f"{parent}.{own}" if parent else own
     queue.rename(f"queue {name}")
     resources, children = queue.part("resources"), queue.parts("queues")
+    most = _amounts(resources, "max")
     inherited = _with_access(queue, above)._replace(is_safe=_is_safe(queue, result) or above.is_safe)
     if queue.flag("parent") and not children:
         result.note(queue, "no queue is made below it on demand; until you add one, it takes jobs itself")
@@ -71,7 +72,7 @@ def _import_queue(queue: Fields, parent: str | None, above: _Inherited, user_lim
         name,
         parent,
         quota=_amounts(resources, "guaranteed"),
-        limit=_amounts(resources, "max"),
+        limit=most if any(most.values()) else {},  # YuniKorn ignores one that is all zero.
         user_limit=_user_limit(queue, result) or user_limit,
         **({} if children else settings | {"users": _users(queue, inherited, result)}),
     )

@@ -53,7 +53,7 @@ def measure(state: State, node: Node) -> None:
     good = node.good_devices() if node.bad_devices or lanes.shares_gpus else ()
     if node.bad_devices:
         resources = resources | {"gpu": len(good) * DEVICE}
-    size = lanes.vector(resources, slots=limits.TASKS_PER_NODE)
+    size = lanes.vector(resources, slots=limits.TASKS_PER_NODE if (most := node.spec.max_tasks) is None else most)
     devices = vector_on(len(lanes.names), good, DEVICE) if lanes.shares_gpus else 0
     _resize(state, node, size + devices, size + lanes.vector(lanes.on_flavor(resources, node.spec.flavor)))
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cache
 
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice
+from moorage_engine.index.whole import Index
 from moorage_engine.parking import reason_on
 from moorage_engine.shapes import NO_FLAVOR
 from moorage_engine.state import Job, Node

@@ -5,8 +5,8 @@ from moorage_engine.explain.findings import Findings, Pause
 from moorage_engine.explain.room import Room
 from moorage_engine.explain.waits import ahead
 from moorage_engine.growth import one_more
-from moorage_engine.index import Index
 from moorage_engine.index.growers import wanted_by
+from moorage_engine.index.whole import Index
 from moorage_engine.limiting import limits_of
 from moorage_engine.outlook import Outlook, limit_in_the_way
 from moorage_engine.shapes import Group

@@ -10,8 +10,8 @@ from moorage_engine.explain.findings import Eviction, Protection
 from moorage_engine.facts import Figures
 from moorage_engine.figures import figures_of, in_millionths
 from moorage_engine.fitting import RoomOf
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice
+from moorage_engine.index.whole import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import limit_in_the_way
 from moorage_engine.placement import place, when_empty

@@ -6,8 +6,8 @@ from heapq import merge
 from moorage_engine.draining import open_ended
 from moorage_engine.explain.findings import Place, Promise, Prospect, Share
 from moorage_engine.figures import in_millionths
-from moorage_engine.index import Index
 from moorage_engine.index.line import Line
+from moorage_engine.index.whole import Index
 from moorage_engine.keeping import has_waited_long_enough
 from moorage_engine.quotas import past_share, share
 from moorage_engine.state import Job, Queue, State, order_of

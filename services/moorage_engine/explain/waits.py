@@ -8,8 +8,8 @@ from moorage_engine.explain.flavors import reason_for, worth_telling
 from moorage_engine.explain.listing import names_of, note
 from moorage_engine.explain.protection import Judge
 from moorage_engine.explain.room import Room
-from moorage_engine.index import Index
 from moorage_engine.index.demand import Choice
+from moorage_engine.index.whole import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook
 from moorage_engine.placement import is_crowded_out, place, with_free_room

@@ -26,7 +26,7 @@ class Watch:
     def __init__(self, job: Job) -> None:
         self.job = job
         # Its line may try it next, in the same state.
-        self.failed_at: tuple[int, int, int] | None = None
+        self.failed_at: tuple[object, int] | None = None
         self.obstacles: list[Obstacle] = []
         self.beds: list[Sleepers] = []
 

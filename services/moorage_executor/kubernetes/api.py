@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
+_PATCH = "application/strategic-merge-patch+json"  # which merges conditions by their type
 _CONNECTIONS = 32
 _FIRST_PAUSE, _LAST_PAUSE, _LONGEST_ASKED_PAUSE = 0.1, 2.0, 30.0
 _SILENT_SECONDS = 90  # The server ends a request by itself after a minute.
@@ -114,13 +115,18 @@ class Api:
             pause = min(2 * pause, _LAST_PAUSE)
 
     def _may_pass(self, status: int, cause: str) -> bool:
-        """A server that has just started forbids everything, until it has read the roles and the namespaces."""
+        """A server that has just started forbids everything, until it has read the roles and the namespaces.
+
+        A webhook can be down for long, and what does not need it must not wait behind what does.
+        """
+        if "webhook" in cause:
+            return False
         is_waking = time.monotonic() < self._unreachable_at + _WAKING_SECONDS and " cannot " in cause
         return status == 401 or status >= 500 or (status == 403 and (is_waking or "not yet ready" in cause))
 
     async def _send(self, method: str, path: str, body: Json | None, query: Json) -> "ClientResponse":
         configuration = self._configuration
-        headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
+        headers = {"Content-Type": _PATCH if method == "PATCH" else "application/json"}
         headers |= {auth["key"]: auth["value"].strip() for auth in (await configuration.auth_settings()).values()}
         return await self._session.request(
             method,

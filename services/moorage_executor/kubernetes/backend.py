@@ -25,7 +25,8 @@ class PodBackend:
         self._observer: Observer | None = None
         self._tasks: dict[int, Launched] = {}
         self._pod_of: dict[int, Json] = {}  # of those that are alive
-        self._verdicts: dict[int, Ending] = {}  # of those that were deleted because they cannot start
+        self._verdicts: dict[int, Ending] = {}  # of those that were deleted because they are lost
+        self._patience: dict[int, asyncio.TimerHandle] = {}  # with those that are hindered
         self._sizes: dict[int, Mapping[str, int]] = {}  # as last written, by task
         self._found_finished: list[Json] = []
 
@@ -45,7 +46,7 @@ class PodBackend:
 
     def stop(self, task: int, grace: float) -> None:
         if pod := self._pod_of.get(task):
-            self._pods.in_background(self._pods.delete(pod, grace))
+            self._pods.in_background(self._delete(self._tasks[task], pod, grace))
 
     def retain(self, tasks: Collection[int]) -> None:
         self._tasks = {id: task for id, task in self._tasks.items() if id in tasks or id in self._pod_of}
@@ -58,6 +59,8 @@ class PodBackend:
     def see(self, task: Launched, pod: Json, is_gone: bool) -> None:
         known = self._tasks.get(task.id)
         is_past = is_gone or (self._observer and phases.is_finished(pod))
+        if known and known.ending and not (is_gone or phases.is_finished(pod) or phases.is_being_deleted(pod)):
+            self._pods.in_background(self._pods.delete(pod, task.grace))  # A try whose answer was lost has made it.
         if known.ending if known else is_past:
             return
         if is_gone:
@@ -74,12 +77,30 @@ class PodBackend:
             self._tasks[task.id] = task
             if self._observer:
                 self._observer.started(task)
-        verdict = phases.why_it_cannot_start(pod) if task.pending and phases.is_made_here(pod) else None
-        if verdict and task.id not in self._verdicts:
+        if phases.is_made_here(pod):
+            self._judge(task, is_out_of_patience=False)
+
+    def _judge(self, task: Launched, is_out_of_patience: bool) -> None:
+        pod = self._pod_of[task.id]
+        if task.id in self._verdicts or phases.is_being_deleted(pod):
+            return
+        if verdict := phases.why_it_is_lost(pod, is_out_of_patience):
             self._verdicts[task.id] = verdict
-            self.stop(task.id, 0)
+            self.stop(task.id, 0 if task.pending else task.grace)
+        elif is_out_of_patience:
+            del self._patience[task.id]
+        elif phases.is_hindered(pod) and task.id not in self._patience:
+            loop = asyncio.get_running_loop()
+            self._patience[task.id] = loop.call_later(self._pods.patience, self._judge, task, True)
+
+    async def _delete(self, task: Launched, pod: Json, grace: float) -> None:
+        """A pod that came and went while the watch was down is never heard of."""
+        if not await self._pods.delete(pod, grace):
+            self.see(task, pod, is_gone=True)
 
     def _end(self, task: Launched, ending: Ending) -> None:
+        if timer := self._patience.pop(task.id, None):
+            timer.cancel()
         self._tasks[task.id] = task._replace(ending=ending)
         for table in self._pod_of, self._verdicts, self._sizes:
             table.pop(task.id, None)
@@ -100,7 +121,7 @@ class PodBackend:
         except Gone as error:
             self._end(task, Ending("stopped", message=str(error)))
         except Refused as error:
-            may_pass = error.status == 409 or "exceeded quota" in str(error)
+            may_pass = error.status == 409 or error.status >= 500 or "exceeded quota" in str(error)
             self._end(task, Ending("stopped" if may_pass else "failed", message=str(error)))
         else:
             if not self._tasks[task.id].ending:

@@ -8,6 +8,7 @@ from math import ceil
 
 from moorage_executor.errors import CannotRun
 from moorage_executor.kubernetes.api import Json
+from moorage_executor.kubernetes.nodes import OF_A_FAILING_NODE
 from moorage_executor.kubernetes.options import SCHEDULER_NAME, SIZE, TASK, UID
 from moorage_executor.running import arguments_of, as_text, by_variable, size_text, task_variables, variables_in
 from moorage_schemas.decisions import Assignment
@@ -126,7 +127,7 @@ def _tolerations_for(node: Json) -> list[Json]:
     return [
         {"key": taint["key"], "operator": "Exists"}
         for taint in node.get("spec", {}).get("taints") or ()
-        if not taint["key"].startswith("node.kubernetes.io/")
+        if not taint["key"].startswith(OF_A_FAILING_NODE)
     ]
 
 

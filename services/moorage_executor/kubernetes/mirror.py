@@ -8,7 +8,7 @@ import structlog
 
 from moorage_executor.kubernetes.api import Json
 from moorage_executor.kubernetes.member import Member
-from moorage_executor.kubernetes.nodes import CORDONED, NOT_READY, description_of, why_cordoned
+from moorage_executor.kubernetes.nodes import CORDONED, NOT_READY, PODS, description_of, why_cordoned
 from moorage_executor.kubernetes.options import EXECUTOR, Options
 from moorage_executor.kubernetes.phases import is_finished
 from moorage_executor.outbox import Outbox
@@ -43,7 +43,7 @@ class Mirror:
 
     def see_other_pod(self, uid: str, pod: Json | None) -> None:
         is_there = pod and pod["spec"].get("nodeName") and not is_finished(pod)
-        new = (pod["spec"]["nodeName"], requests_in(pod)) if pod and is_there else None
+        new = (pod["spec"]["nodeName"], requests_in(pod) | {PODS: 1000}) if pod and is_there else None
         if (old := self._others.get(uid)) == new:
             return
         if old:

@@ -9,6 +9,8 @@ from moorage_schemas.pods import resource_name
 from moorage_schemas.values import parse_quantity, written
 
 CORDONED, NOT_READY = "cordoned in Kubernetes", "not ready in Kubernetes"
+OF_A_FAILING_NODE = "node.kubernetes.io/"  # how the keys of such taints begin
+PODS = "pods"  # as a resource
 
 _MIRRORED_AS_A_CORDON = "node.kubernetes.io/unschedulable"
 _DISCOVERED = "feature.node.kubernetes.io/"
@@ -17,7 +19,8 @@ _DISCOVERED = "feature.node.kubernetes.io/"
 def description_of(node: Json, used_by_others: Mapping[str, int], options: Options) -> Json:
     """Raises ValueError for a quantity past the limit."""
     offered = {resource_name(name): amount for name, amount in (node["status"].get("allocatable") or {}).items()}
-    amounts = {name: parse_quantity(amount) for name, amount in offered.items() if name != "pods"}
+    amounts = {name: parse_quantity(amount) for name, amount in offered.items()}
+    pods = max(amounts.pop(PODS) - used_by_others.get(PODS, 0), 0) // 1000 if PODS in amounts else None
     labels = node["metadata"].get("labels") or {}
     addresses = [it["address"] for it in node["status"].get("addresses") or () if it["type"] == "InternalIP"]
     first = sorted(labels, key=lambda label: (label.startswith(_DISCOVERED), label))[: limits.LABELS_PER_EVENT]
@@ -30,6 +33,7 @@ def description_of(node: Json, used_by_others: Mapping[str, int], options: Optio
         "flavor": labels.get(options.flavor_label) or None,
         "address": addresses[0] if addresses else None,
         "whole_gpus": True,
+        "max_tasks": pods and min(pods, limits.TASKS_PER_NODE),
         "output": options.output,
         "executor": EXECUTOR,
         "by": f"{EXECUTOR}:/{','.join(options.namespaces)}"[: limits.NAME_BYTES],  # where `moorage logs` looks

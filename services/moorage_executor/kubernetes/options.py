@@ -27,6 +27,7 @@ class Options:
     namespaces: list[str]
     flavor_label: str
     keep_finished: float
+    patience: float  # for an image or a Secret
     output: str | None = None  # the URL at which it serves the logs of pods
 
     def __post_init__(self) -> None:

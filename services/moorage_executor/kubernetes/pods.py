@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Coroutine, Mapping
+from contextlib import suppress
 from math import ceil
 from typing import Any, NoReturn
 
@@ -27,13 +28,13 @@ logger = structlog.get_logger("moorage.executor")
 
 class Pods:
     def __init__(self, api: Api, options: Options, origin: str, work: asyncio.TaskGroup) -> None:
-        self.origin = origin
+        self.origin, self.patience = origin, options.patience
         self._api, self._options, self._work = api, options, work
         self._have_a_service: set[str] = set()
         self._sizes: dict[str, str] = {}  # that are being written, by the pod's uid
         self._finished: dict[str, tuple[float, Json]] = {}  # the oldest first
 
-    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
         self._work.create_task(work)
 
     async def create(self, task: Assignment, marks: Json, size: Mapping[str, int], node: Json) -> Json:
@@ -65,10 +66,12 @@ class Pods:
                 raise
         return pod
 
-    async def delete(self, pod: Json, grace: float) -> None:
-        """With a grace of 0 the pod would vanish while its containers still run."""
+    async def delete(self, pod: Json, grace: float) -> bool:
+        """Returns whether it was there. With a grace of 0 it would vanish while its containers still run."""
+        if not is_made_here(pod):
+            await self._mark_as_disrupted(pod)
         options = {"gracePeriodSeconds": max(ceil(grace), 1), "preconditions": {"uid": pod["metadata"]["uid"]}}
-        await self._insist("DELETE", pod, options)
+        return await self._insist("DELETE", pod, options)
 
     def resize(self, pod: Json, size: Size) -> None:
         uid, text = pod["metadata"]["uid"], size_text(size.counts)
@@ -99,15 +102,22 @@ class Pods:
             written = text
         del self._sizes[uid]
 
-    async def _insist(self, method: str, pod: Json, body: Json) -> None:
+    async def _mark_as_disrupted(self, pod: Json) -> None:
+        """As kube-scheduler does, so that a Job's `podFailurePolicy` can tell this from a failure."""
+        condition = {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}
+        patch = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": {"conditions": [condition]}}
+        with suppress(Refused):
+            await self._api.raw("PATCH", f"{path_of(pod)}/status", patch)
+
+    async def _insist(self, method: str, pod: Json, body: Json) -> bool:
         said = False
         while True:
             try:
                 await self._api.raw(method, path_of(pod), body)
-                return
+                return True
             except Refused as error:
                 if error.status in _GONE:
-                    return
+                    return False
                 if not said:
                     logger.warning("cannot change a pod; trying on", pod=pod["metadata"]["name"], cause=str(error))
                 said = True

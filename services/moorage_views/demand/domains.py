@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import chain, count
 
-from moorage_engine.index import Index
 from moorage_engine.index.levels import levels_for
+from moorage_engine.index.whole import Index
 from moorage_engine.shapes import Shape
 from moorage_engine.state import State
 from moorage_views.demand.kinds import Kind, labels_of_single_nodes

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from moorage_engine.decide import Engine
 from moorage_engine.explain.flavors import flavors_with
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.shapes import NO_FLAVOR, Group, Shape
 from moorage_engine.state import Job, State
 from moorage_engine.vectors import DEVICE

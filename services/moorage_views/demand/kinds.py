@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from moorage_engine import facts
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.shapes import Group
 from moorage_engine.state import Node, State
 from moorage_engine.vectors import DEVICE

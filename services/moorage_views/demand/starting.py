@@ -5,8 +5,8 @@ from itertools import count
 
 from moorage_engine import facts
 from moorage_engine.explain.flavors import reason_for
-from moorage_engine.index import Index
 from moorage_engine.index.line import Line
+from moorage_engine.index.whole import Index
 from moorage_engine.shapes import Group, Shape
 from moorage_engine.state import Job
 from moorage_engine.waiting import why_it_waits

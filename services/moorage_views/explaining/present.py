@@ -3,7 +3,7 @@
 from moorage_engine.accounting import NEVER
 from moorage_engine.explain import explain_growth, explain_wait
 from moorage_engine.explain.findings import Findings, Wait
-from moorage_engine.index import Index
+from moorage_engine.index.whole import Index
 from moorage_engine.state import Attempt, Job, Phase, State
 from moorage_journal.codec import as_json
 from moorage_schemas import limits

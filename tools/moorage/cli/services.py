@@ -246,6 +246,9 @@ def kubernetes(
     keep_finished: Annotated[
         float, duration_option("--keep-finished", "How long the pod of a task that has ended is kept, for its log.")
     ] = 3600,
+    patience: Annotated[
+        float, duration_option("--patience", "How long the kubelet may fail to get an image or a Secret.")
+    ] = 120,
     serve_output: ServeOutputOption = None,
     address: Annotated[
         str | None, typer.Option(metavar="HOST", help="By which a gateway reaches that. Default: the host's name.")
@@ -265,7 +268,7 @@ def kubernetes(
     from moorage_executor.kubernetes.options import Options
 
     namespaces = [name.strip() for value in namespace or ["default"] for name in value.split(",")]
-    options = Options(kubeconfig, list(dict.fromkeys(namespaces)), flavor_label, keep_finished)
+    options = Options(kubeconfig, list(dict.fromkeys(namespaces)), flavor_label, keep_finished, patience)
     asyncio.run(serve_pods(log, cluster, options, (metrics_host, metrics_port), (serve_output, address)))
 
 

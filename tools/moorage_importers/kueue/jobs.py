@@ -24,7 +24,7 @@ class Jobs:
     def add(self, job: Fields, of_workloads: Priorities, of_pods: Priorities) -> None:
         spec, metadata = job.part("spec"), job.part("metadata")
         labels, annotations = metadata.part("labels"), metadata.part("annotations")
-        template, queue = read_template(spec, self._result), self._queue_of(job)
+        template, queue = read_template(job, spec, self._result), self._queue_of(job)
         count = self._count(job)
         flavors = self._bind_to_flavors(template, self._queues.get(queue))
         named = labels.text(f"{KUEUE}priority-class")

@@ -21,7 +21,7 @@ def import_job(job: Fields, priorities: Priorities, result: Result) -> None:
         spec.refuse("it has none with replicas", "tasks")
     counts = [task.whole("replicas") or 0 for task in tasks.values()]
     minimums = _minimums(job, list(tasks.values()), counts, result)
-    templates = [read_template(task, result) for task in tasks.values()]
+    templates = [read_template(job, task, result) for task in tasks.values()]
     if any(template.constraints.node for template in templates):
         result.note(job, "a task's own node has no equivalent")
     result.job(

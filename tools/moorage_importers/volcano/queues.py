@@ -9,7 +9,7 @@ _PLUGINS_WITH_AN_EQUIVALENT = {"priority", "gang", "capacity", "proportion", "dr
 
 
 def import_queues(queues: dict[str, Fields], configuration: Fields | None, result: Result) -> None:
-    actions = _actions(configuration, result) if configuration else {"reclaim"}
+    actions, plugins = _configured(configuration, result) if configuration else ({"reclaim"}, {"capacity"})
     if queues and not configuration:
         assumed = "without volcano-scheduler.conf, queues are taken to reclaim what they deserve, and not to preempt"
         result.note(next(iter(queues.values())), assumed)
@@ -24,6 +24,11 @@ def import_queues(queues: dict[str, Fields], configuration: Fields | None, resul
         elif parent not in queues and parent not in made:
             result.note(queue, f"its parent {parent} is not in these files, and must be there before it")
         deserved, guarantee = spec.amounts("deserved"), spec.part("guarantee").amounts("resource")
+        if deserved and "capacity" not in plugins:
+            result.note(queue, "deserved is left out, since only the plugin capacity reads it")
+            deserved = {}
+        if isinstance(status := queue.raw("status"), dict) and status.get("state") in ("Closed", "Closing"):
+            result.note(queue, "it is closed, but takes jobs here; give it a limit of 0 to stop them")
         is_safe = spec.flag("reclaimable") is False
         if is_safe:
             result.note(queue, "reclaimable: false becomes a min_runtime of ten years; elastic jobs still shrink")
@@ -44,7 +49,8 @@ def import_queues(queues: dict[str, Fields], configuration: Fields | None, resul
         )
 
 
-def _actions(configuration: Fields, result: Result) -> set[str]:
+def _configured(configuration: Fields, result: Result) -> tuple[set[str], set[str]]:
+    """Its actions and its plugins."""
     actions = {action.strip() for action in configuration.text("actions").split(",")}
     for action in sorted(actions - {"", "enqueue", "allocate", "backfill", "reclaim", "preempt"}):
         result.note(configuration, f"the action {action} has no equivalent")
@@ -55,7 +61,7 @@ def _actions(configuration: Fields, result: Result) -> set[str]:
             result.note(configuration, f"the plugin {name} has no equivalent")
         elif name == "proportion" and "reclaim" in actions:  # which deserves by weight
             result.policy(configuration, rebalance=True)
-    return actions
+    return actions, {plugin.text("name") for plugin in plugins}
 
 
 def _limit(queue: Fields, result: Result) -> Amounts:

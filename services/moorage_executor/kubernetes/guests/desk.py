@@ -11,13 +11,13 @@ from typing import NoReturn
 from moorage_executor.errors import CannotRun
 from moorage_executor.kubernetes.api import Api, Json
 from moorage_executor.kubernetes.backend import Gone
-from moorage_executor.kubernetes.guests.submissions import submission_of
+from moorage_executor.kubernetes.guests.submissions import is_outdated_by, submission_of
 from moorage_executor.kubernetes.guests.telling import tell
-from moorage_executor.kubernetes.guests.wishes import DAEMONS, Gang, Unhonoured, Wishes, gang_of
+from moorage_executor.kubernetes.guests.wishes import DAEMONS, Gang, Unhonoured, Wishes, controller_of, gang_of
 from moorage_executor.kubernetes.inquiry import Inquiry, Known
 from moorage_executor.kubernetes.mirror import requests_in
-from moorage_executor.kubernetes.nodes import taints_of, tolerates
-from moorage_executor.kubernetes.phases import is_being_deleted
+from moorage_executor.kubernetes.nodes import OF_A_FAILING_NODE, taints_of, tolerates
+from moorage_executor.kubernetes.phases import is_being_deleted, is_finished
 from moorage_executor.outbox import Outbox
 from moorage_schemas.decisions import Assignment
 from moorage_schemas.reasons import Reason
@@ -27,6 +27,7 @@ _GATHER_SECONDS = 0.05
 _LOOK_AGAIN_SECONDS = 5
 _AFTER_A_REJECTION_SECONDS = 30
 _EXPLAIN_SECONDS = 1
+_REPEAT_SECONDS = 1800  # An API server keeps an event for an hour.
 _REST_FACTOR = 10  # so that explaining takes a tenth of the time at most
 
 
@@ -48,7 +49,8 @@ class Desk:
         self._jobs = {name: _Job(*job) for name, job in known.guests.items()}
         self._job_of = {uid: name for name, job in self._jobs.items() for uid in job.pods}
         self._waiting: dict[str, Json] = {}  # by uid
-        self._placed: dict[Gang, set[str]] = {}
+        self._placed: dict[Gang, dict[str, Json]] = {}  # by uid
+        self._taint_keys: set[str] | None = None  # all that nodes have had
         self._told: dict[str, str] = {}
         self._rejected: dict[str, tuple[float, str]] = {}  # until when, and why
         self._changed = asyncio.Event()
@@ -56,7 +58,7 @@ class Desk:
 
     def see(self, old: Json | None, new: Json | None) -> None:
         if old and (gang := gang_of(old)) in self._placed:
-            self._placed[gang].discard(old["metadata"]["uid"])
+            self._placed[gang].pop(old["metadata"]["uid"], None)
             if not self._placed[gang]:
                 del self._placed[gang]
         uid = (new or old or {})["metadata"]["uid"]
@@ -67,7 +69,7 @@ class Desk:
             for table in self._waiting, self._told, self._rejected:
                 table.pop(uid, None)
         if pod and pod["spec"].get("nodeName") and (gang := gang_of(pod)):
-            self._placed.setdefault(gang, set()).add(uid)
+            self._placed.setdefault(gang, {})[uid] = pod
         self._changed.set()
 
     def hear(self, decision: Json) -> None:
@@ -110,11 +112,17 @@ class Desk:
                 await asyncio.wait_for(self._changed.wait(), _LOOK_AGAIN_SECONDS)
             await asyncio.sleep(_GATHER_SECONDS)
             self._changed.clear()
-            self._cancel_the_broken()
-            await self._submit_the_complete()
+            taints = self._taints() if self._waiting else []
+            self._cancel_the_broken(self._new_among(taints) if self._waiting else [])
+            await self._submit_the_complete(taints)
 
     async def explain(self, inquiry: Inquiry) -> NoReturn:
+        repeat_at = time.monotonic() + _REPEAT_SECONDS
         while True:
+            if time.monotonic() > repeat_at:
+                repeat_at, self._told = time.monotonic() + _REPEAT_SECONDS, {}
+                for each in self._jobs.values():
+                    each.reason = None
             began = time.process_time()
             told = {name: job.reason for name, job in self._jobs.items() if not job.is_admitted}
             for name, wait in (await inquiry.waits(told) if told else {}).items():
@@ -127,22 +135,29 @@ class Desk:
         for uid in self._jobs.pop(name).pods:
             self._job_of.pop(uid, None)
 
-    def _cancel_the_broken(self) -> None:
+    def _taints(self) -> list[Json]:
+        found = (it for node in self._nodes.values() for it in taints_of(node))
+        return list({(it["key"], it.get("value"), it["effect"]): it for it in found}.values())
+
+    def _new_among(self, taints: list[Json]) -> list[Json]:
+        known, keys = self._taint_keys, {it["key"] for it in taints if not it["key"].startswith(OF_A_FAILING_NODE)}
+        self._taint_keys = keys | (known or set())
+        return [it for it in taints if known is not None and it["key"] in keys - known]
+
+    def _cancel_the_broken(self, new_taints: list[Json]) -> None:
+        def is_sound(uid: str) -> bool:
+            return uid in self._waiting and not any(is_outdated_by(it, self._waiting[uid]["spec"]) for it in new_taints)
+
         for name, job in self._jobs.items():
-            if not (job.is_admitted or job.is_cancelled or all(uid in self._waiting for uid in job.pods)):
+            if not (job.is_admitted or job.is_cancelled or all(map(is_sound, job.pods))):
                 job.is_cancelled = True
                 self._send(job, {"type": "job.cancelled", "job": name, "owner": job.user})
 
-    async def _submit_the_complete(self) -> None:
+    async def _submit_the_complete(self, taints: list[Json]) -> None:
         gangs: dict[Gang | str, list[Json]] = {}
         for uid, pod in self._waiting.items():
             if uid not in self._job_of:
                 gangs.setdefault(gang_of(pod) or uid, []).append(pod)
-        taints = (
-            {(it["key"], it.get("value"), it["effect"]): it for node in self._nodes.values() for it in taints_of(node)}
-            if gangs
-            else {}
-        )
         for gang, pods in gangs.items():
             pods.sort(key=lambda pod: (pod["metadata"]["creationTimestamp"], pod["metadata"]["name"]))
             try:
@@ -152,13 +167,13 @@ class Desk:
                 await self._tell(map(_uid_of, pods), str(error))
             for name, members in jobs.items():
                 try:
-                    await self._submit(name, members, list(taints.values()))
+                    await self._submit(name, members, taints)
                 except Unhonoured as error:
                     await self._tell(map(_uid_of, members), str(error))
 
     async def _jobs_for(self, gang: Gang, pods: list[Json]) -> dict[str, list[Json]]:
         """Its minimum goes together, less the pods that run or have succeeded. Then each other pod goes by itself."""
-        size, placed, name = await self._wishes.size_of(pods[0]), len(self._placed.get(gang, ())), "/".join(gang)
+        size, placed, name = await self._wishes.size_of(pods[0]), self._placed_beside(gang, pods), "/".join(gang)
         if placed >= size:
             return {_name_of(pod): [pod] for pod in pods}
         if name in self._jobs:
@@ -166,6 +181,12 @@ class Desk:
         if placed + len(pods) < size:
             raise Unhonoured(f"its gang {gang.name} waits until it has {size} pods")
         return {name: pods[: size - placed]}
+
+    def _placed_beside(self, gang: Gang, pods: list[Json]) -> int:
+        """Those that have succeeded under another controller are of an earlier run."""
+        placed = self._placed.get(gang, {}).values()
+        controllers = {controller_of(pod) for pod in (*pods, *placed) if not is_finished(pod)}
+        return sum(controller_of(pod) in controllers for pod in placed)
 
     async def _submit(self, name: str, pods: list[Json], taints: list[Json]) -> None:
         for pod in pods:

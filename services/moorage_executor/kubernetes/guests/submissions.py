@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import orjson
 
 from moorage_executor.kubernetes.api import Json
-from moorage_executor.kubernetes.guests.wishes import Unhonoured
+from moorage_executor.kubernetes.guests.wishes import Unhonoured, topology_of
 from moorage_executor.kubernetes.nodes import tolerates
 from moorage_schemas.parsing import InvalidEvent, parse_event
 from moorage_schemas.pods import constraints_of, requests_of
@@ -22,6 +22,9 @@ def submission_of(name: str, pods: Sequence[Json], queue: str, taints: Collectio
     nodes = {constraints_of(pod["spec"]).node for pod in pods}
     if len(nodes) > 1:
         raise Unhonoured("Moorage cannot honour a gang whose pods are pinned to different nodes")
+    topologies = set(filter(None, map(topology_of, pods)))
+    if len(topologies) > 1:
+        raise Unhonoured("Moorage cannot honour a gang whose pods ask for different topologies")
     event = {
         "type": "job.submitted",
         "job": name,
@@ -30,6 +33,7 @@ def submission_of(name: str, pods: Sequence[Json], queue: str, taints: Collectio
         "priority": max(pod["spec"].get("priority", 0) for pod in pods),
         "grace": max(pod["spec"].get("terminationGracePeriodSeconds", 0) for pod in pods),
         "required_node": nodes.pop(),
+        "topology": dict(topologies) or None,
         "groups": [
             group | {"name": f"group-{number}" if number else "main", "count": len(group["run"]["pods"])}
             for number, group in enumerate(groups.values())
@@ -42,13 +46,22 @@ def submission_of(name: str, pods: Sequence[Json], queue: str, taints: Collectio
     return event
 
 
+def is_outdated_by(taint: Json, spec: Json) -> bool:
+    """Whether the pod tolerates this new taint, though a job that was made of it before does not."""
+    return tolerates(spec, taint) and taint["key"] not in _named_keys(spec)
+
+
+def _named_keys(spec: Json) -> set[str]:
+    """Every pod tolerates for a while that its node is not ready, but does not want to start there."""
+    return {it["key"] for it in spec.get("tolerations") or () if it.get("key") and it.get("effect") != "NoExecute"}
+
+
 def _shape_of(spec: Json, taints: Collection[Json]) -> Json:
     try:
         resources = {name: written(amount) for name, amount in requests_of(spec).items()}
     except ValueError as error:
         raise Unhonoured(str(error)) from None
     # A job tolerates a key with any value and effect, so it must not name one of which the pod tolerates only some.
-    keys = {it["key"] for it in spec.get("tolerations") or () if it.get("key") and it.get("effect") != "NoExecute"}
-    keys |= {taint["key"] for taint in taints}
+    keys = _named_keys(spec) | {taint["key"] for taint in taints}
     keys -= {taint["key"] for taint in taints if not tolerates(spec, taint)}
     return {"resources": resources, "selector": constraints_of(spec).selector, "tolerations": sorted(keys)}

@@ -16,7 +16,6 @@ logger = structlog.get_logger("moorage.executor")
 async def tell(api: Api, pod: Json, text: str) -> None:
     metadata, message = pod["metadata"], text[:_MESSAGE_CHARACTERS]
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    others = [it for it in pod["status"].get("conditions") or () if it["type"] != "PodScheduled"]
     condition = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message}
     event = {
         "metadata": {"generateName": f"{metadata['name'][:200]}-"},
@@ -32,7 +31,7 @@ async def tell(api: Api, pod: Json, text: str) -> None:
     # With its version, a pod that has been bound meanwhile is left alone.
     patch = {
         "metadata": {"resourceVersion": metadata["resourceVersion"]},
-        "status": {"conditions": [*others, condition | {"lastTransitionTime": now}]},
+        "status": {"conditions": [condition | {"lastTransitionTime": now}]},
     }
     try:
         await api.raw("POST", f"/api/v1/namespaces/{metadata['namespace']}/events", event)

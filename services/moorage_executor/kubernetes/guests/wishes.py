@@ -32,6 +32,16 @@ def gang_of(pod: Json) -> Gang | None:
     return Gang(pod["metadata"]["namespace"], name) if name else None
 
 
+def topology_of(pod: Json) -> tuple[str, str] | None:
+    """Whether it is required or preferred, and the label."""
+    said = ((kind, _said(pod, f"{KUEUE}podset-{kind}-topology")) for kind in ("required", "preferred"))
+    return next(((kind, label) for kind, label in said if label), None)
+
+
+def controller_of(pod: Json) -> str | None:
+    return next((it["uid"] for it in pod["metadata"].get("ownerReferences") or () if it.get("controller")), None)
+
+
 def _said(pod: Json, *keys: str) -> str | None:
     said = annotations_of(pod) | (pod["metadata"].get("labels") or {})
     return next((said[key].strip() for key in keys if said.get(key)), None)
@@ -69,6 +79,8 @@ class Wishes:
         # With one node to choose from, it is for its kubelet to say whether a port is free.
         if unhonoured := [what for what in constraints.unhonoured if not (constraints.node and what == "a host port")]:
             raise Unhonoured(f"Moorage cannot honour {unhonoured[0]}")
+        if pod["spec"].get("preemptionPolicy") == "Never":
+            raise Unhonoured("Moorage cannot honour preemptionPolicy; a queue's preempt and reclaim decide that")
         for volume in pod["spec"].get("volumes") or ():
             if "ephemeral" in volume:
                 await self._check_claim(pod, f"{pod['metadata']['name']}-{volume['name']}")
