@@ -8,11 +8,18 @@ import json
 import re
 import shutil
 import signal
+from unittest.mock import Mock
 
 import pytest
 
+from moorage_executor.backend import Size
 from moorage_executor.kubernetes import watching
-from moorage_executor.kubernetes.api import connect
+from moorage_executor.kubernetes.api import Refused, connect
+from moorage_executor.kubernetes.backend import PodBackend
+from moorage_executor.kubernetes.options import Options
+from moorage_executor.kubernetes.phases import path_of, task_of
+from moorage_executor.kubernetes.pods import Pods
+from moorage_schemas.decisions import Assignment
 from tests.kubernetes.playing import GPU, World, a_pod, serving_logs, until
 from tests.running import Site
 from tests.security.conftest import broker  # noqa: F401
@@ -372,6 +379,44 @@ def test_a_gang_that_runs_again_under_another_controller_is_a_gang_again(world):
         assert world.site.await_decision(f"{NAMESPACE}/g", "admit", number).counts == {"main": 2}
         world.set_status(*until(lambda n=number: len(pods := world.bound()) == 2 * n and pods), phase="Succeeded")
         world.site.await_decision(f"{NAMESPACE}/g", "finish", number)
+
+
+def test_a_guest_that_tolerates_all_taints_gets_a_tainted_node_that_comes_later(world):
+    world.plane.add_node("small", cpu=1)
+    world.executor(nodes=1)
+    pod = a_pod("p", schedulerName="moorage", gpu=1, tolerations=[{"operator": "Exists"}])
+    world.plane.call("POST", PODS, pod)
+    world.site.await_decision(f"{NAMESPACE}/p", "accept")
+    node = {"metadata": {"name": "pool"}, "spec": {"taints": [{"key": "gpus", "effect": "NoSchedule"}]}}
+    world.plane.call("POST", "/api/v1/nodes", node | {"status": {"allocatable": {GPU: 1}}})
+    assert [pod["spec"]["nodeName"] for pod in until(world.bound)] == ["pool"]
+
+
+async def test_no_task_outlives_a_pod_that_was_never_seen_and_no_pod_a_task_whose_request_seemed_refused(plane):
+    """The back end alone, with no watch to tell it anything."""
+    plane.add_node("a", cpu=2)
+    reports, made = Mock(), {}
+
+    async def start(task, marks, size):
+        made[task.id] = await pods.create(task, marks, size, {})
+        if task.id == 2:
+            raise Refused(403, "exceeded quota")
+        return made[task.id]
+
+    shared = {"group": "main", "rank": 0, "node": "a", "leader": "a", "port": 1, "job": "j", "uid": 1, "attempt": 1}
+    shared |= {"counts": {"main": 1}, "grace": 1, "resources": {}, "run": {"image": "i"}}
+    async with connect(plane.executor_config) as api, asyncio.TaskGroup() as work:
+        pods = Pods(api, Options(None, [NAMESPACE], "", 0, 0), "origin", work)
+        (backend := PodBackend(pods, start)).open("origin", reports)
+        await backend.launch([Assignment(id=id, **shared) for id in (1, 2)], {1: Size("j", 1, {"main": 1})})
+        plane.call("DELETE", path_of(made[1]), {"gracePeriodSeconds": 0})
+        backend.stop(1, 1)
+        backend.see(task_of(made[2], "origin"), made[2], is_gone=False)
+    ended = {task.id: task.ending.outcome for (task,), _ in reports.ended.call_args_list}
+    grace = plane.call("GET", path_of(made[2]))["metadata"].get("deletionGracePeriodSeconds")
+    plane.call("DELETE", path_of(made[2]), {"gracePeriodSeconds": 0})
+    plane.call("DELETE", "/api/v1/nodes/a")
+    assert (ended, grace) == ({1: "stopped", 2: "stopped"}, 1)
 
 
 def test_a_webhook_that_is_down_stops_its_task_and_holds_up_no_other(world):
