@@ -6,11 +6,10 @@ from moorage_engine import facts
 from moorage_engine.quotas import WHOLE_SHARE, entitles, past_share, share
 from moorage_engine.shapes import Shape, Size
 from moorage_engine.state import Job, Queue, State
-from moorage_engine.vectors import Vector, amounts_named
+from moorage_engine.vectors import Vector, amount_in
 from moorage_schemas import limits
 
 _LARGEST_SHARE = 10**12
-_EXACT = limits.FRACTIONAL_QUANTITY * 1000
 
 
 def figures_of(
@@ -42,8 +41,7 @@ def of_getting(state: State, job: Job, size: Size, usage: Vector | None = None) 
 
 
 def usage_beside(state: State, job: Job) -> Vector:
-    usage = state.queues[job.queue].committed
-    return usage - job.claimed if job.reservation else usage
+    return state.queues[job.queue].committed - job.claimed
 
 
 @lru_cache(maxsize=256)
@@ -53,15 +51,11 @@ def _size_of(size: Vector, shape: Shape, _resources: int) -> facts.Amounts:
 
 
 def _amounts(vector: Vector, lanes: dict[str, int]) -> facts.Amounts:
-    amounts = amounts_named(vector, lanes)
-    for name, amount in amounts.items():
-        if amount > _EXACT:
-            amounts[name] = writable(amount)
-    return amounts
+    return {name: writable(amount_in(vector, lane)) for name, lane in lanes.items()}
 
 
 def writable(amount: int) -> int:
     """A JSON number holds no thousandths of a large sum, and the fact must read back as it was made."""
-    if amount <= _EXACT:
+    if amount <= limits.FRACTIONAL_QUANTITY * 1000:
         return amount
     return min(amount // 1000, 2**63 - 1) * 1000

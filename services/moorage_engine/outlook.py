@@ -108,11 +108,8 @@ class Outlook:
         return ask.fits(limit.free + self._freed(limit) - others) and not self.meets_keep(limit)
 
     def _maybe_passed(self, ledger: Ledger) -> Iterable[Reservation]:
-        is_ordinary = not self.job.required_node
         for rank, reservations in ledger.by_rank.items():
-            if rank.claim and rank.queue == self.job.queue and rank.priority >= self.job.priority and is_ordinary:
-                continue  # the commonest case, which needs no closer look
-            if not rank.claim or not is_ordinary or self._outranks(next(iter(reservations))):
+            if not rank.claim or self.job.required_node or self._outranks(next(iter(reservations))):
                 yield from reservations
 
     def _is_bound_by_claims_alone(self, ledger: Ledger) -> bool:

@@ -26,7 +26,7 @@ def admit(
     starts = _tasks(state, job, placement, {}, instead_of)
     leader = state.nodes[starts[0].node]
     flavors = _flavors_of(placement) if state.lanes.flavors else None
-    domain = _domain_of(state, job, leader) if job.shape.topology else ()
+    domain = _domain_of(state, job, leader)
     shape = job.shape.running_on(flavors, domain)
     is_fixed = shape.least is shape.full
     size = shape.least if is_fixed else shape.size({name: sum(placement[name].values()) for name in shape.groups})
@@ -103,7 +103,7 @@ def _tasks(
     for name, group in job.shape.groups.items():
         ranks = _free_ranks(ranks_in_use[name]) if name in ranks_in_use else count()
         for node, tasks in placement.get(name, {}).items():
-            chosen, gpus = placement.devices and placement.devices.get((name, node)), group.gpus
+            chosen, gpus = placement.devices.get((name, node)), group.gpus
             for number in range(tasks):
                 task_id += 1
                 if chosen:

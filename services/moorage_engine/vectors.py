@@ -102,13 +102,6 @@ def amount_in(vector: Vector, lane: int) -> int:
     return (vector + _TOPS[lane + 1] >> lane * WIDTH & _LANE) - _TOP
 
 
-def amounts_named(vector: Vector, lanes: Mapping[str, int]) -> dict[str, int]:
-    amounts = {}
-    for name, lane in lanes.items():
-        amounts[name] = (vector + _TOPS[lane + 1] >> lane * WIDTH & _LANE) - _TOP
-    return amounts
-
-
 def largest_part(vector: Vector, wholes: Sequence[tuple[int, int]], scale: int) -> int:
     """Of any lane's amount in its whole, times the scale, and at least 0. The lanes are in order."""
     raised, largest = vector + _TOPS[wholes[-1][0] + 1] if wholes else 0, 0

@@ -16,8 +16,7 @@ from moorage_schemas.reasons import Reason
 def admit(state: State, decision: facts.Admit) -> None:
     job = state.jobs[decision.job]
     job.enter(Phase.STARTING)
-    if job.reservation:
-        reservations.drop(state, job)
+    reservations.drop(state, job)
     job.shape = job.shape.running_on(decision.flavors, tuple(decision.domain.items()) if decision.domain else ())
     job.attempts = decision.attempt
     job.displaced = False
@@ -196,8 +195,7 @@ def charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None
     for ledger in attempt.books:
         ledger.charge(holding, sign * total)
         changed[ledger] = None
-    if state.policy.usage_half_life:
-        history.note_usage(state, attempt.queue.path)
+    history.note_usage(state, attempt.queue.path)
     if isinstance(holding, Leaving):
         state.changes.leaving[holding] = None
         if not nodes:

@@ -39,14 +39,13 @@ class Shelf:
         return node in self._key_of
 
     def put(self, node: Node, room: Vector) -> None:
-        key, old, keys = self._key(node, room), self._key_of.get(node), self._keys
-        if old == key:
+        key = self._key(node, room)
+        if self._key_of.get(node) == key:
             return
-        if old is not None:
-            del keys[bisect_left(keys, old)], self._nodes[old]
+        self.discard(node)
         self._key_of[node] = key
         self._nodes[key] = node
-        insort(keys, key)
+        insort(self._keys, key)
 
     def discard(self, node: Node) -> None:
         key = self._key_of.pop(node, None)
@@ -155,8 +154,7 @@ class Pools:
         pools = self.of_node.get(node, ())
         for pool in pools:
             pool.by_free.put(node, node.free)
-        if not self.order.is_best_fit:
-            self.order.reshelve(node, pools)
+        self.order.reshelve(node, pools)
 
     def _candidates(self, constraint: Constraint) -> Iterable[Node]:
         if constraint.required_node:

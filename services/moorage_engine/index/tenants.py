@@ -43,7 +43,7 @@ class Tenancy:
         if job.attempt and job.runs_on:
             queue, entry = job.attempt.queue, (job.priority, -job.attempt.admitted_tasks.start, job)
             tenants = self.of.get(queue) or self.of.setdefault(queue, Tenants())
-            lists = [tenants.jobs, tenants.with_spare] if job.elastic and has_spare(job) else [tenants.jobs]
+            lists = [tenants.jobs, tenants.with_spare] if has_spare(job) else [tenants.jobs]
             ask = job.shape.least.ask
         elif job.reservation and job.reservation.claim:
             queue, entry = job.reservation.queue, (job.priority, -job.uid, job)

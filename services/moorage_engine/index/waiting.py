@@ -157,8 +157,7 @@ class Waiting:
             backlog = self.backlogs[job.queue, pinned] = Backlog(job.queue, pinned)
             self._describe(backlog)
         user, alone = job.user if backlog.by_user else None, job if pinned or reservation else None
-        is_free = job.attempts or backlog.terms is NO_TERMS
-        barred = None if is_free else backlog.terms.broken_by(job.user, job.priority, job.time_limit)
+        barred = None if job.attempts else backlog.terms.broken_by(job.user, job.priority, job.time_limit)
         time_limit = job.time_limit if backlog.shortest else 0
         kind = job.shape, job.preemptible, job.elastic, job.displaced, user, alone, barred, time_limit
         line = backlog.lines.get(kind) or self._open(backlog, Kind(*kind))  # type: ignore[call-overload]
@@ -199,7 +198,7 @@ class Waiting:
         backlog.fifo = bool(queue and queue.spec.order == "fifo")
         backlog.by_user = bool(queue and queue.user_limited)
         backlog.shortest = bool(queue and queue.spec.backfill_order == "shortest")
-        backlog.terms = queue.terms if queue and queue.terms != NO_TERMS else NO_TERMS
+        backlog.terms = queue.terms if queue else NO_TERMS
 
     def _demand(self, shape: Shape) -> Demand:
         demand = self.demands.get(shape)

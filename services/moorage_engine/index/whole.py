@@ -53,7 +53,7 @@ class Index(Waiting):
             for leaving in changes.leaving:
                 self.ends.set(leaving, leaving.end if leaving.nodes else NEVER)
             changes.leaving.clear()
-        for job in self.alarms.take_due(self.state.time) if self.alarms.entries else ():
+        for job in self.alarms.take_due(self.state.time):
             changes.jobs[job] = None
         if changes.jobs:
             for job in changes.jobs:
@@ -81,7 +81,7 @@ class Index(Waiting):
             self.suspects[job] = dict.fromkeys(reservation.ledgers)
 
     def _file_running(self, job: Job, attempt: Attempt) -> None:
-        now, spare = self.state.time, job.elastic and has_spare(job)
+        now, spare = self.state.time, has_spare(job)
         grows_from = NEVER
         if job.elastic and not job.held and not attempt.succeeded and wanted_by(job):
             grows_from = max(attempt.resized + self.state.policy.resize_cooldown, attempt.grows_from)
@@ -110,7 +110,7 @@ class Index(Waiting):
                 self.wake(line)
 
     def _take_in_room(self, changes: Changes) -> None:
-        for ledger in changes.losses | changes.gains if changes.gains else changes.losses:
+        for ledger in changes.losses | changes.gains:
             if isinstance(ledger, Node):
                 self.pools.reshelve(ledger)
                 if ledger.stopping or self.clearing:
