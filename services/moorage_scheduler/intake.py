@@ -1,6 +1,7 @@
 """From an input record to a fact with its defaults filled in, or to the rejection that is recorded in its place."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -50,29 +51,7 @@ def _like_an_earlier_one(data: dict[str, Any]) -> facts.JobSubmitted | None:
     run_text, labels_text, text = _json_text(run), _json_text(labels), orjson.dumps(rest)
     if max(len(text), len(run_text), len(labels_text)) > _SHORT or (like := _pattern(text)) is None:
         return None
-    (its,) = like.groups
-    group = facts.Group(
-        MAIN_GROUP, its.resources, its.count, its.selector, its.tolerations, run_text, its.min_count, its.flavors
-    )
-    return facts.JobSubmitted(
-        id=id,
-        by=like.by,
-        time=like.time,
-        job=name,
-        queue=like.queue,
-        user=like.user,
-        priority=like.priority,
-        held=like.held,
-        time_limit=like.time_limit,
-        grace=like.grace,
-        retries=like.retries,
-        groups=[group],
-        labels=labels_text,
-        elastic=like.elastic,
-        preemptible=like.preemptible,
-        required_node=like.required_node,
-        topology=like.topology,
-    )
+    return replace(like, id=id, job=name, groups=[replace(like.groups[0], run=run_text)], labels=labels_text)
 
 
 def _is_plain(name: object) -> bool:

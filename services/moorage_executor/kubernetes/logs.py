@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from moorage_executor.errors import ExecutorError
 from moorage_executor.kubernetes.api import Api, Json
 from moorage_executor.kubernetes.phases import path_of, task_of
-from moorage_executor.output.messages import Request
 from moorage_executor.output.pieces import Piece
-from moorage_executor.output.server import ReadPieces
+
+if TYPE_CHECKING:  # A command that reads logs needs no server.
+    from moorage_executor.output.messages import Request
+    from moorage_executor.output.server import ReadPieces
 
 _ANSWER_SECONDS = 4  # A gateway waits for five.
 
@@ -48,11 +51,11 @@ class PodLogs:
             return None
 
 
-def in_pods(api: Api, namespaces: Sequence[str]) -> ReadPieces:
+def in_pods(api: Api, namespaces: Sequence[str]) -> "ReadPieces":
     """For the threads of an output server. The requests are made in the event loop that calls this."""
     loop = asyncio.get_running_loop()
 
-    def read(request: Request, most: int) -> Mapping[int, Piece]:
+    def read(request: "Request", most: int) -> Mapping[int, Piece]:
         reading = PodLogs(request.origin, namespaces).read(api, request.node, request.offsets, most)
         try:
             return asyncio.run_coroutine_threadsafe(asyncio.wait_for(reading, _ANSWER_SECONDS), loop).result()

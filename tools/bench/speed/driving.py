@@ -1,4 +1,4 @@
-"""An engine in this process, fed as the service feeds it."""
+"""An engine in this process."""
 
 import gc
 import time
@@ -52,18 +52,18 @@ class Driver:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.decider = Decider(State(), 0)
         self.state = self.decider.state
-        self.seconds = self.longest_step = 0.0  # of CPU time in the engine
+        self.seconds = 0.0  # of CPU time in the engine
         self.decided: Counter[str] = Counter()
         self.feed(events)
         self.start_timing()
 
     def start_timing(self) -> None:
         gc.collect()
-        self.seconds = self.longest_step = 0.0
+        self.seconds = 0.0
         self.decided.clear()
 
     def feed(self, events: Iterable[Event], milliseconds: int = 1) -> list[facts.Fact]:
-        """In steps as large as the service's, until nothing is left to decide. Parsing is not timed."""
+        """In steps of `INPUTS_PER_STEP`, until nothing is left to decide. Parsing is not timed."""
         inputs, made, now = parsed(events), list[facts.Fact](), self.state.time + milliseconds
         for first in range(0, len(inputs) or 1, limits.INPUTS_PER_STEP):
             made += self._step(inputs[first : first + limits.INPUTS_PER_STEP], now)
@@ -76,6 +76,5 @@ class Driver:
     def _step(self, inputs: list[Input], now: int) -> list[facts.Fact]:
         began = time.process_time()
         made = self.decider.step(self.state.step + 1, now, inputs)
-        seconds = time.process_time() - began
-        self.seconds, self.longest_step = self.seconds + seconds, max(self.longest_step, seconds)
+        self.seconds += time.process_time() - began
         return made
