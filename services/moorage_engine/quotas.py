@@ -7,7 +7,9 @@ from moorage_engine.state import Queue, State
 from moorage_engine.vectors import Ask, Vector, amounts_in, greatest, largest_part, least
 
 # Shares are compared as integers. At this scale equal fractions stay equal, and unequal ones apart.
-WHOLE_SHARE = 1 << 256
+SHARE_BITS = 256
+WHOLE_SHARE = 1 << SHARE_BITS
+_WEIGHTLESS = 1000 * WHOLE_SHARE
 
 
 class Usage:
@@ -65,7 +67,7 @@ def past_share(state: State, queue: Queue) -> int:
 
 @lru_cache(maxsize=4096)
 def _share(excess: Vector, total: Vector, weight: int) -> int:
-    return largest_part(excess, _totals(total), 1000 * WHOLE_SHARE) // weight
+    return largest_part(excess, _totals(total), _WEIGHTLESS) // weight
 
 
 @lru_cache(maxsize=1)

@@ -1,32 +1,40 @@
 """Facts about a job as a whole."""
 
+from operator import attrgetter
+
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
 from moorage_engine.apply import lanes, reservations, tasks, users
 from moorage_engine.state import FinishedJob, Job, Phase, State
 from moorage_engine.workload import Workload, is_counted
 
+_RUN = attrgetter("run")
+
 
 def submit(state: State, event: facts.JobSubmitted) -> None:
     lanes.for_job(state, event)
     queue = state.queues.get(event.queue)
-    job = Job(
-        name=event.job,
-        uid=event.uid,
-        queue=event.queue,
-        user=event.user,
-        shape=state.shapes.acquire(event.groups, event.required_node, event.topology),
-        runs=tuple([group.run for group in event.groups]),
-        priority=event.priority,
-        held=event.held,
-        time_limit=event.time_limit or (queue.terms.time_limit if queue else NEVER),
-        grace=event.grace,
-        retries=event.retries,
-        elastic=event.elastic,
-        preemptible=event.preemptible,
-        required_node=event.required_node,
-        submitted=state.time,
-        waiting_since=state.time,
+    shape = state.shapes.acquire(event.groups, event.required_node, event.topology)
+    runs = tuple(map(_RUN, event.groups))
+    time_limit = event.time_limit or (queue.terms.time_limit if queue else NEVER)
+    submitted = waiting_since = state.time
+    job = Job(  # By position, which takes half the time.
+        event.job,
+        event.uid,
+        event.queue,
+        event.user,
+        shape,
+        runs,
+        event.priority,
+        event.held,
+        time_limit,
+        event.grace,
+        event.retries,
+        event.elastic,
+        event.preemptible,
+        event.required_node,
+        submitted,
+        waiting_since,
     )
     state.last_uid = job.uid
     state.jobs[job.name] = job

@@ -16,30 +16,35 @@ from moorage_schemas.reasons import Reason
 def admit(state: State, decision: facts.Admit) -> None:
     job = state.jobs[decision.job]
     job.enter(Phase.STARTING)
-    reservations.drop(state, job)
+    if job.reservation:
+        reservations.drop(state, job)
     job.shape = job.shape.running_on(decision.flavors, tuple(decision.domain.items()) if decision.domain else ())
     job.attempts = decision.attempt
     job.displaced = False
     job.end = deadline = NEVER if decision.deadline is None else decision.deadline
     late = decision.late_since is not None and decision.deadline is not None
-    queue = state.queues[job.queue]
-    job.attempt = attempt = Attempt(
-        admitted=state.time,
-        queue=queue,
-        leader=decision.leader,
-        leader_node=state.nodes[decision.start[0].node],
-        port=decision.port,
-        deadline=deadline,
-        promised_end=deadline - (state.time - (decision.late_since or 0) if late else 0),
-        unstarted=len(decision.start),
-        admitted_tasks=range(decision.start[0].id, decision.start[-1].id + 1),
-        books=books_of(state, job, queue),
-        counts=decision.counts,
-        live=dict.fromkeys(job.shape.groups, 0),
-        resized=state.time,
+    promised_end = deadline - (state.time - (decision.late_since or 0)) if late else deadline
+    queue, starts = state.queues[job.queue], decision.start
+    admitted = resized = state.time
+    leader_node, admitted_tasks = state.nodes[starts[0].node], range(starts[0].id, starts[-1].id + 1)
+    unstarted, live = len(starts), dict.fromkeys(job.shape.groups, 0)
+    job.attempt = attempt = Attempt(  # By position, which takes half the time.
+        admitted,
+        queue,
+        decision.leader,
+        leader_node,
+        decision.port,
+        deadline,
+        promised_end,
+        unstarted,
+        admitted_tasks,
+        books_of(state, job, queue),
+        decision.counts,
+        live,
+        resized,
     )
-    attempt.leader_node.ports.add(decision.port)
-    _start(state, job, attempt, decision.start)
+    leader_node.ports.add(decision.port)
+    _start(state, job, attempt, starts)
 
 
 def resize(state: State, decision: facts.Resize) -> None:
@@ -192,10 +197,12 @@ def charge(state: State, holding: Holding, tasks: list[Task], sign: int) -> None
         changed[node] = nodes[node] = None
         if holding not in node.held:
             del nodes[node]
+    total *= sign
     for ledger in attempt.books:
-        ledger.charge(holding, sign * total)
+        ledger.charge(holding, total)
         changed[ledger] = None
-    history.note_usage(state, attempt.queue.path)
+    if state.policy.usage_half_life:
+        history.note_usage(state, attempt.queue.path)
     if isinstance(holding, Leaving):
         state.changes.leaving[holding] = None
         if not nodes:

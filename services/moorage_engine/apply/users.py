@@ -7,6 +7,8 @@ SPARE_LEDGERS = 1024
 
 def forget_departed(state: State) -> None:
     """After each submission. It walks over all jobs and queues, and so only once in about as many submissions."""
+    if state.last_uid % SPARE_LEDGERS:
+        return
     period = 1 << (max(len(state.jobs), len(state.queues), SPARE_LEDGERS) - 1).bit_length()
     if state.last_uid % period:
         return

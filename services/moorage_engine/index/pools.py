@@ -39,10 +39,11 @@ class Shelf:
         return node in self._key_of
 
     def put(self, node: Node, room: Vector) -> None:
-        key = self._key(node, room)
-        if self._key_of.get(node) == key:
+        key, old = self._key(node, room), self._key_of.get(node)
+        if old == key:
             return
-        self.discard(node)
+        if old is not None:
+            del self._keys[bisect_left(self._keys, old)], self._nodes[old]
         self._key_of[node] = key
         self._nodes[key] = node
         insort(self._keys, key)
