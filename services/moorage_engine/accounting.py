@@ -28,7 +28,18 @@ class Ledger:
     """Room of a given size. A task holds its part from the decision that starts it until its end is reported."""
 
     __slots__ = (
-        *("_starting_at", "by_rank", "claimed", "free", "freed_at", "held", "promised", "reserved", "size"),
+        *(
+            "_starting_at",
+            "by_rank",
+            "claimed",
+            "committed",
+            "free",
+            "freed_at",
+            "held",
+            "promised",
+            "reserved",
+            "size",
+        ),
         *("stopping", "stops", "timed"),
     )
 
@@ -40,6 +51,7 @@ class Ledger:
         self.by_rank: dict[Rank, dict[Reservation, None]] = {}
         self.promised: Vector = 0  # the sum of `reserved`
         self.claimed: Vector = 0
+        self.committed: Vector = 0  # the usage that decides entitlement and shares: without stopping tasks, with claims
         # Running sums of `held`: what is certain to be freed at some time, and by the start of each reservation.
         self.timed: Vector = 0
         self.freed_at: dict[int, Vector] = {}
@@ -67,6 +79,8 @@ class Ledger:
             self.held[holding] = held
         else:
             del self.held[holding]
+        if holding.killed_at == NEVER:
+            self.committed += vector
         if holding.end == NEVER:
             return
         self.timed += vector
@@ -78,6 +92,10 @@ class Ledger:
             times = holding.end, holding.killed_at
             if stopping := self.stops.pop(times, 0) + vector:
                 self.stops[times] = stopping
+
+    def claim(self, vector: Vector) -> None:
+        self.claimed += vector
+        self.committed += vector
 
     def reserve(self, reservation: Reservation, vector: Vector) -> None:
         start = reservation.start

@@ -1,6 +1,7 @@
 """Admission: a job starts whole or not at all, on named nodes, under every limit, and as large as it can."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from moorage_engine.accounting import Ledger
@@ -16,7 +17,8 @@ from moorage_engine.sizing import largest
 from moorage_engine.state import Job, Queue, State
 
 
-class Start(NamedTuple):
+@dataclass(slots=True)
+class Start:
     size: Size
     placement: Placement
     outlook: Outlook
@@ -41,6 +43,10 @@ def best_start(state: State, job: Job, choices: Sequence[Choice], queue: Queue) 
     if len(choices) == 1:
         found = find_start(state, job, choices[0], queue)
         return found if isinstance(found, Start) else [found]
+    return _best_of_several(state, job, choices, queue)
+
+
+def _best_of_several(state: State, job: Job, choices: Sequence[Choice], queue: Queue) -> Start | list[Obstacle]:
     starts: list[tuple[Choice, Start]] = []
     obstacles = []
     for choice in choices:
@@ -55,16 +61,24 @@ def best_start(state: State, job: Job, choices: Sequence[Choice], queue: Queue) 
 
 def fits_at_a_glance(state: State, job: Job, choice: Choice, queue: Queue) -> bool:
     """True only if it can start: its minimum fits the roomiest node, and no reservation has to be looked at."""
-    if len(choice.parts) > 1 or job.reservation or state.cluster.keepers:
+    if len(choice.parts) > 1 or job.reservation:
         return False
     group, pool, count = choice.parts[0]
-    node, quota = pool.by_free.roomiest(), queue.quota_as_limit
+    node = pool.by_free.roomiest()
     if node is None or node.reserved or pool.levels or group.ask.times(node.free, count) < count:
         return False
-    if quota and quota.reserved and has_firm_holders(quota, job):
+    return limits_are_ample(state, job, queue, choice.shape.least)
+
+
+def limits_are_ample(state: State, job: Job, queue: Queue, size: Size) -> bool:
+    """True only if no limit is in the way, now or later, even beside every reservation at once."""
+    quota = queue.quota_as_limit
+    if state.cluster.keepers or (quota and quota.reserved and has_firm_holders(quota, job)):
         return False
-    needs = needs_of(state, job, queue, choice.shape.least)
-    return not needs or all(ask.fits(limit.free - limit.promised) for limit, ask in needs)
+    for limit, ask in needs_of(state, job, queue, size):  # noqa: SIM110 - It is hot.
+        if not ask.fits(limit.free - limit.promised):
+            return False
+    return True
 
 
 def _merit(choice: Choice, start: Start, queue: Queue) -> tuple[object, ...]:
@@ -86,6 +100,10 @@ def find_start(state: State, job: Job, choice: Choice, queue: Queue) -> Start | 
     if isinstance(found, Obstacle) or (floor is shape.full and not job.reservation):
         return found
 
+    return _grown_from(found, state, job, choice, queue)
+
+
+def _grown_from(start: Start, state: State, job: Job, choice: Choice, queue: Queue) -> Start | Obstacle:
     # It may have reclaimed its room as one that is entitled. Started as a borrower, it would lose it the same way.
     sides = _entitled_with_its_claim(job, queue)
 
@@ -96,7 +114,7 @@ def find_start(state: State, job: Job, choice: Choice, queue: Queue) -> Start | 
         larger = _start_at(size, state, job, choice, queue) if stays_entitled(size) else None
         return larger if isinstance(larger, Start) else None
 
-    return largest(shape, floor, works) or found if stays_entitled(floor) else _ANY_CHANGE
+    return largest(choice.shape, start.size, works) or start if stays_entitled(start.size) else _ANY_CHANGE
 
 
 def _entitled_with_its_claim(job: Job, queue: Queue) -> list[Queue]:
@@ -119,6 +137,7 @@ def _start_at(size: Size, state: State, job: Job, choice: Choice, queue: Queue) 
     found = for_a_start(choice.at(size), outlook.on)
     if isinstance(found, Shortage):
         choice.crowded_out = not outlook.reserved and size is choice.shape.least
+        choice.demand.await_room()
         return Obstacle(None, outlook.reserved, outlook.last_check - state.time)
     if isinstance(found, Clash):
         if placement := _as_reserved(size, choice, outlook):

@@ -1,7 +1,7 @@
 """Choosing victims: node by node, so that what a queue has to give is not spent on room that the job cannot use."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 
 from moorage_engine.accounting import Ledger
 from moorage_engine.devices import DeviceAsk
@@ -109,12 +109,12 @@ class Clearing:
         return True
 
     def _clear_nodes(self, candidates: Candidates) -> bool:
-        if len(self.parts) > 1 and self.place():
+        if len(self.parts) == 1:
+            return self._clear_for(self.parts[0], candidates(None))
+        if self.place():
             return True
         trial, before = self.trial, list(self.trial.victims)
         order = sorted(self.parts, key=lambda part: (not part.group.constraint.selector, -part.group.ask.vector))
-        if len(self.parts) == 1:
-            return self._clear_for(order[0], candidates(None))
         for part in order:
             victims = len(trial.victims)
             if not self._clear_for(part, candidates(None)):
@@ -172,7 +172,7 @@ class Clearing:
 
     def _clear_one(self, part: Part, node: Node, seen: list[Victim]) -> bool:
         """Room for one more task. Small victims may use up what their queue has to give, so large ones get a try."""
-        seen[:] = [victim for victim in seen if not self.trial.has(victim)]
+        seen[:] = filterfalse(self.trial.has, seen)
         if not seen or not part.group.ask.fits(self._room(node) + sum([victim.on(node) for victim in seen])):
             return False
         for order in _orders(seen, node, part):

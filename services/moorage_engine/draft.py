@@ -3,6 +3,7 @@
 Only the net result is announced: reservations come and go within a step, and a start can be withdrawn.
 """
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from moorage_engine import facts
@@ -17,7 +18,8 @@ Starting = facts.Admit | facts.Resize
 _OFTEN = 4
 
 
-class _Admitted(NamedTuple):
+@dataclass(slots=True)
+class _Admitted:
     """What an admission overwrote."""
 
     displaced: bool
@@ -30,7 +32,8 @@ class _Grown(NamedTuple):
     leader: tuple[str, Node, int]
 
 
-class Fresh(NamedTuple):
+@dataclass(slots=True)
+class Fresh:
     decision: Starting
     position: int  # among the step's facts
     usage: Vector  # of its queue before it, as in its figures
@@ -80,10 +83,10 @@ class Draft:
             before = _Admitted(job.displaced, self.announced_for(job))
             self.given_back += job.reservation is not None and not job.reservation.claim
         if instead_of is None:
-            record = Fresh(decision, len(self.facts), usage_beside(self.state, job), before)
+            record = Fresh(decision, len(self.facts), usage_beside(self.state.queues[job.queue], job), before)
             self.announce(decision)
         else:
-            record, last_task = instead_of._replace(decision=decision, before=before), self.state.last_task
+            record, last_task = replace(instead_of, decision=decision, before=before), self.state.last_task
             apply(self.state, decision)
             self.state.last_task = max(last_task, self.state.last_task)
             self.facts[record.position] = decision
@@ -102,8 +105,9 @@ class Draft:
         self.version += 1
         self.given_back += 1
         self._is_out_of_order = True
-        for decision, position, _, record in reversed(records):
-            self._withdrawn.add(position)
+        for fresh in reversed(records):
+            decision, record = fresh.decision, fresh.before
+            self._withdrawn.add(fresh.position)
             tasks.release(state, [start.id for start in decision.start or ()])
             if isinstance(record, _Grown):
                 attempt.counts, attempt.resized = record.counts, record.resized

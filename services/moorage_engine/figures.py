@@ -26,8 +26,8 @@ def figures_of(
         job.priority,
         _size_of(size, shape, len(asked)),
         _amounts(usage, asked),
-        _quota_for(asked, queue.quota),
-        entitles(queue, shape.least.ask, judged),
+        _quota_for(asked, queue.quota) if queue.quota else {},
+        bool(queue.named) and entitles(queue, shape.least.ask, judged),
         in_millionths(share(queue, judged, state.total)),
         in_millionths(past_share(state, queue)) if state.policy.usage_half_life else None,
     )
@@ -40,12 +40,13 @@ def in_millionths(its_share: int) -> int:
 
 def of_getting(state: State, job: Job, size: Size, usage: Vector | None = None) -> facts.Figures:
     """For a job that is to get room in its own queue."""
-    usage = usage_beside(state, job) if usage is None else usage
-    return figures_of(state, job, state.queues[job.queue], size.ask.vector, usage, usage + size.ask.vector, size.shape)
+    queue, vector = state.queues[job.queue], size.ask.vector
+    usage = usage_beside(queue, job) if usage is None else usage
+    return figures_of(state, job, queue, vector, usage, usage + vector, size.shape)
 
 
-def usage_beside(state: State, job: Job) -> Vector:
-    return state.queues[job.queue].committed - job.claimed
+def usage_beside(queue: Queue, job: Job) -> Vector:
+    return queue.committed - job.claimed if job.reservation else queue.committed
 
 
 @lru_cache(maxsize=256)
@@ -63,7 +64,7 @@ def _amounts(vector: Vector, lanes: dict[str, int]) -> facts.Amounts:
 
 
 def _quota_for(names: Iterable[str], quota: facts.Amounts) -> facts.Amounts:
-    return {name: writable(quota[name]) for name in names if name in quota} if quota else {}
+    return {name: writable(quota[name]) for name in names if name in quota}
 
 
 def writable(amount: int) -> int:

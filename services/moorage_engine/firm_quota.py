@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 
 
 def has_firm_holders(quota: Ledger, beside: Job) -> bool:
-    firm = (one for rank, ones in quota.by_rank.items() if not rank.preemptible for one in ones)
-    return any(one.job is not beside for one in firm)
+    for rank, ones in quota.by_rank.items():
+        if not rank.preemptible and (len(ones) > 1 or beside.reservation not in ones):
+            return True
+    return False
 
 
 def need_of(reservation: Reservation, quota: Ledger) -> Ask:

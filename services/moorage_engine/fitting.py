@@ -30,7 +30,10 @@ class Placement(dict[str, dict[Node, int]]):
 
     @property
     def nodes(self) -> list[Node]:
-        return list({node: None for counts in self.values() for node in counts})
+        nodes: dict[Node, int] = {}
+        for counts in self.values():
+            nodes |= counts
+        return list(nodes)
 
     def add(self, group: Group, node: Node, count: int, room: Vector) -> Vector:
         """The tasks must fit the room. Returns what they take of it."""

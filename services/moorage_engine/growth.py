@@ -121,6 +121,7 @@ def _let_sleep(index: Index, growers: Growers, queue: Queue, obstacles: list[Obs
     if is_reserved and (growers.appetite.alone or may_reach_across(index, queue, asks)):
         obstacles = [*obstacles, Obstacle(by_change=True)]
     index.calm(growers)
+    growers.demand.await_room()
     let_sleep(index, growers, queue, asks if is_reserved else (), growers.demand.for_free, obstacles)
 
 

@@ -7,6 +7,7 @@ from moorage_engine import facts, reserving
 from moorage_engine.accounting import Ledger
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.draining import fits_limits_now, open_ended
+from moorage_engine.earliest import earliest
 from moorage_engine.index.whole import Index
 from moorage_engine.outlook import Passed
 from moorage_engine.promises import is_kept, runs_into_another
@@ -116,7 +117,7 @@ def _replace(index: Index, draft: Draft, job: Job, reason: Reason, needed_by: Jo
     assert job.reservation
     plan, queue = None, job.reservation.queue
     if _why_it_ends(index, job) is None and not job.reservation.claim:
-        plan = reserving.earliest(index, draft, job).plan
+        plan = earliest(index, draft, job).plan
         if plan is None and has_waited_long_enough(index, job):
             plan = open_ended(index.state, job, index.places[job].line.choices, queue)
         if reason is Reason.WAITED_TOO_LONG and (plan is None or plan.start_by is not None):

@@ -25,7 +25,9 @@ def limits_of(state: State, job: Job, queue: Queue) -> tuple[Ledger, ...]:
 
 def needs_of(state: State, job: Job, queue: Queue, size: Size) -> list[Need]:
     """What must fit under each limit for the job to start. What cannot be taken from it must fit its quota too."""
-    needs = [(limit, size.ask) for limit in limits_of(state, job, queue)] if queue.limits or queue.user_limited else []
+    needs = []
+    for limit in limits_of(state, job, queue):
+        needs.append((limit, size.ask))
     if not job.preemptible and queue.quota_as_limit:
         needs.append((queue.quota_as_limit, size.shape.least.ask if job.elastic else size.ask))
     return needs

@@ -38,13 +38,13 @@ class Clearance(NamedTuple):
 
 
 def best_clearance(
-    index: Index, draft: Draft, job: Job, queue: Queue, fits_now: Size | None
+    index: Index, draft: Draft, job: Job, queue: Queue, fits_now: Size | None, any_size: bool = False
 ) -> Clearance | list[Obstacle]:
     """The largest. At equal size: without victims, then on the earlier flavor, then with victims that come sooner."""
     found, obstacles = [], []
     for choice in index.places[job].line.choices:
         maker = RoomMaker(index, draft, job, queue, choice)
-        if clearance := maker.clearance(fits_now):
+        if clearance := maker.clearance(fits_now, any_size):
             victims = [victim.order for victim, _ in reversed(clearance.victims)]
             found.append(((-sum(clearance.size.counts.values()), bool(victims), choice.rank, victims), clearance))
         obstacles += maker.obstacles
@@ -62,7 +62,7 @@ class RoomMaker:
         self._hoped: dict[Queue, None] = {}  # where evictions of its own could have entitled it at a size that failed
         self.obstacles: list[Obstacle] = []
 
-    def clearance(self, fits_now: Size | None) -> Clearance | None:
+    def clearance(self, fits_now: Size | None, any_size: bool) -> Clearance | None:
         """For more than fits now."""
         shape = self._choice.shape
         now = self._index.state.time
@@ -71,6 +71,8 @@ class RoomMaker:
         if fits_now:
             found = largest(shape, fits_now, self._at)
         elif found := self._at(shape.least):
+            if any_size:
+                return found
             found = largest(shape, shape.least, self._at) or found
         if not self._hoped:
             return found
@@ -84,6 +86,8 @@ class RoomMaker:
     def _at(self, size: Size) -> Clearance | None:
         """The job may become entitled by evicting on its own side. That is tried for, but must be a side effect."""
         sure = where_entitled(self._queue, size, AS_IT_IS)
+        if self._index.unclaimed and (found := self._without_victims(size, sure)):
+            return found
         law = self._law(size, sure)
         if not law.sources and not self._index.clearing and not self._job.displaced:
             return None
@@ -97,6 +101,13 @@ class RoomMaker:
                 if self._job.displaced or any(source.evicts for source in law.sources.values()):
                     self._hoped.update(dict.fromkeys(hoped))
         return self._in_time(size, law, None) if law.sources or self._index.clearing else None
+
+    def _without_victims(self, size: Size, entitled_at: Collection[Queue]) -> Clearance | None:
+        """As any search would begin, but with no look at every queue."""
+        obstacles, self.obstacles = self.obstacles, []
+        found = self._in_time(size, Law(self._index, self._draft, self._job, size, entitled_at, takes=False), None)
+        self.obstacles = obstacles
+        return found
 
     def _law(self, size: Size, entitled_at: Collection[Queue]) -> Law:
         return Law(self._index, self._draft, self._job, size, entitled_at)
@@ -163,10 +174,22 @@ class RoomMaker:
         if first and not self._become_entitled(trial, size, first):
             return None
         node = self._index.state.nodes.get(self._job.required_node or "")
-        clearing = self._cleared(
-            trial, size, lambda limit: law.candidates_on(node) if node and not limit else law.candidates(limit)
-        )
+
+        def candidates(limit: Ledger | None) -> Iterator[Victim]:
+            if limit:
+                return law.candidates(limit)
+            return law.candidates_on(node) if node else law.candidates(of_use=self._is_of_use if is_plain else None)
+
+        is_plain = len(self._choice.parts) == 1 and not self._choice.parts[0].pool.levels
+        clearing = self._cleared(trial, size, candidates)
         return self._concluded(clearing, size) if clearing else None
+
+    def _is_of_use(self, other: Job) -> bool:
+        group, pool, _ = self._choice.parts[0]
+        for node in other.attempt.nodes if other.attempt else ():
+            if group.ask.fits(node.size) and node in pool.by_size:
+                return True
+        return False
 
     def _concluded(self, clearing: Clearing, size: Size) -> Clearance | None:
         """With shrinks in the place of evictions where they would do, if the victims are lawful."""
@@ -187,8 +210,9 @@ class RoomMaker:
 
     def _cleared(self, trial: Trial, size: Size, candidates: Candidates) -> Clearing | None:
         needs = needs_of(trial.state, self._job, self._queue, size)
-        if any(next(candidates(limit), None) is None for limit, _ in trial.shortages(needs)):
-            return None
+        for limit, _ in trial.shortages(needs):
+            if next(candidates(limit), None) is None:
+                return None
         clearing = Clearing(trial, self._choice.at(size), needs, self._with_room)
         levels = clearing.parts[0].pool.required_levels
         if not (clear_a_domain(clearing, candidates, levels) if levels else clearing.find(candidates)):
@@ -231,7 +255,7 @@ class RoomMaker:
     def _with_rules(self, trial: Trial, size: Size) -> list[tuple[Victim, Reason]] | None:
         """None unless each is lawful in its turn, given where the job really ends up entitled."""
         law, entitled = trial.law, where_entitled(self._queue, size, trial.after)
-        if set(entitled) != set(law.entitled_at):
+        if entitled != law.entitled_at and set(entitled) != set(law.entitled_at):
             law = self._law(size, entitled)
         usage, victims = Usage(), []
         for victim in trial.victims:
@@ -249,13 +273,15 @@ class RoomMaker:
         if self._job.required_node:
             nodes = pool.roomiest_first()
         rooms = [(node.free + node.stopping - node.claimed * claims_count, node) for node in nodes if node.stopping]
+        if not rooms:
+            return iter(with_free_room(part))
         cleared = sorted(
             [(core_of(room), node.number, node) for room, node in rooms if ask.fits(room) and node in pool]
         )
         return chain((node for _, _, node in cleared), with_free_room(part))
 
     def _may_outrank_a_claim(self) -> bool:
-        job, across = self._job, any(above.named for above in self._queue.path)
+        job, across = self._job, self._queue.path[-1].named  # A quota includes those below it.
         for queue, tenants in self._index.tenancy.of.items():
             if tenants.claims and (
                 job.required_node or (tenants.claims[0][0] < job.priority if queue is self._queue else across)

@@ -1,12 +1,13 @@
 """What can be done for one waiting job: to start it, to make room for it, or to reserve room."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from moorage_engine import reserving
 from moorage_engine.accounting import NEVER
 from moorage_engine.admission import Obstacle, Start, best_start, fits_at_a_glance
 from moorage_engine.draft import Draft
 from moorage_engine.draining import open_ended
+from moorage_engine.earliest import earliest, has_a_plan_still
 from moorage_engine.index.demand import Choice
 from moorage_engine.index.line import Place
 from moorage_engine.index.sleep import lie_down
@@ -14,17 +15,21 @@ from moorage_engine.index.whole import Index
 from moorage_engine.keeping import has_waited_long_enough
 from moorage_engine.limiting import limits_of
 from moorage_engine.making_room import Clearance, best_clearance
+from moorage_engine.prospects import obstacle_at_a_glance
 from moorage_engine.state import Job, Queue
 from moorage_engine.vectors import Ask, Vector
 from moorage_engine.waking import asks_of, let_claim_sleep, let_sleep, may_reach_across, may_take_in_its_queue
 
 _ANY_CHANGE = Obstacle(by_change=True)
 _ANYTHING = Obstacle(by_change=True, by_time=True)
+# Where nearly all searches succeed, the prospects would only cost time. They are asked until so many in a row have.
+_DOUBTS = 50
 
 
-class Offer(NamedTuple):
+@dataclass(slots=True)
+class Offer:
     job: Job
-    what: Start | Clearance | reserving.Plan | None  # None: a start that has yet to be worked out
+    what: Start | Clearance | reserving.Plan | None  # None: it has yet to be worked out
     made_at: int  # the draft's version; once that has moved on, the offer is stale
     choices: list[Choice]
 
@@ -43,13 +48,29 @@ def sure_to_start(index: Index, place: Place, queue: Queue) -> Offer | None:
     return Offer(job, None, -1, choices) if fits_at_a_glance(index.state, job, choices[0], queue) else None
 
 
-def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list[Obstacle]:
+def to_start(index: Index, draft: Draft, job: Job, queue: Queue, has_rivals: bool = False) -> Offer | list[Obstacle]:
     """At the largest size that fits, now or after lawful evictions. At equal size, no eviction comes first."""
     choices = index.places[job].line.choices
+    if index.doubts and (obstacle := obstacle_at_a_glance(index, job, queue, choices)):
+        index.doubts = _DOUBTS
+        return [obstacle]
+    found = _search(index, draft, job, queue, choices, has_rivals)
+    if isinstance(found, Offer):
+        index.doubts -= index.doubts > 0
+    elif _ANY_CHANGE in found:
+        index.doubts = _DOUBTS
+    return found
+
+
+def _search(
+    index: Index, draft: Draft, job: Job, queue: Queue, choices: list[Choice], has_rivals: bool
+) -> Offer | list[Obstacle]:
     start = best_start(index.state, job, choices, queue)
     has_claim = job.reservation is not None and job.reservation.claim
     if isinstance(start, Start) and (has_claim or start.size.counts == job.shape.counts):
         return Offer(job, start, draft.version, choices)
+    if has_rivals and isinstance(start, Start):
+        return Offer(job, None, -1, choices)
     obstacles = [] if isinstance(start, Start) else start
     if has_claim:
         return obstacles
@@ -61,22 +82,29 @@ def to_start(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list
         return obstacles  # Nothing in another queue counts under its own queue's limit.
     across = may_reach_across(index, queue, asks_of(choices))
     if across or inside or index.clearing or job.required_node:
-        found = best_clearance(index, draft, job, queue, start.size if isinstance(start, Start) else None)
+        any_size = has_rivals and job.shape.counts != job.shape.min_counts
+        found = best_clearance(index, draft, job, queue, start.size if isinstance(start, Start) else None, any_size)
         if isinstance(found, Clearance):
-            return Offer(job, found, draft.version, choices)
+            return Offer(job, found, -1 if any_size else draft.version, choices)
         obstacles += found
     if isinstance(start, Start):
         return Offer(job, start, draft.version, choices)
     return [*obstacles, _ANY_CHANGE] if across or (inside and not job.required_node) else obstacles
 
 
-def to_start_or_reserve(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list[Obstacle]:
-    found, own = to_start(index, draft, job, queue), job.reservation
+def to_start_or_reserve(
+    index: Index, draft: Draft, job: Job, queue: Queue, has_rivals: bool = False
+) -> Offer | list[Obstacle]:
+    """With rivals, the offer will most likely go stale, so any plan is enough to make it."""
+    found, own = to_start(index, draft, job, queue, has_rivals), job.reservation
     line = index.places[job].line
     is_due_one = job.required_node or (queue.spec.order != "greedy" and job is line.backlog.first())
     if isinstance(found, Offer) or (own.claim if own else not is_due_one):
         return found
-    plan, clashed = reserving.earliest(index, draft, job, own.start if own and own.start_by is not None else NEVER)
+    before = own.start if own and own.start_by is not None else NEVER
+    if has_rivals and has_a_plan_still(index, draft, job, before):
+        return Offer(job, None, -1, line.choices)
+    plan, clashed = earliest(index, draft, job, before)
     if plan is None and own is None and has_waited_long_enough(index, job):
         plan = open_ended(index.state, job, line.choices, queue)
         found.append(_ANY_CHANGE)
@@ -88,14 +116,17 @@ def to_start_or_reserve(index: Index, draft: Draft, job: Job, queue: Queue) -> O
     return [*found, _ANYTHING] if clashed or may_get_ahead else found
 
 
-def offer_or_sleep(index: Index, draft: Draft, job: Job, queue: Queue) -> Offer | list[Obstacle]:
+def offer_or_sleep(
+    index: Index, draft: Draft, job: Job, queue: Queue, has_rivals: bool = False
+) -> Offer | list[Obstacle]:
     """For a job that sleeps by itself. More can help it than a line: also room that comes later."""
-    found = to_start_or_reserve(index, draft, job, queue)
+    found = to_start_or_reserve(index, draft, job, queue, has_rivals)
     if isinstance(found, Offer):
         return found
     state, own, line = index.state, job.reservation, index.places[job].line
     watch, demand = index.watch(job), line.demand
     watch.failed_at, watch.obstacles = draft.mark(), found
+    demand.await_room()
     if own and own.claim:
         for choice, obstacle in zip(line.choices, found, strict=True):
             let_claim_sleep(index, watch, choice, obstacle)

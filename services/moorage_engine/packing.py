@@ -14,7 +14,7 @@ from typing import NamedTuple
 from moorage_engine.devices import DeviceAsk
 from moorage_engine.shapes import Constraint
 from moorage_engine.state import Node, State
-from moorage_engine.vectors import DEVICE, GPU, Ask, Vector, amount_in, amounts_from, amounts_in, least
+from moorage_engine.vectors import DEVICE, GPU, Ask, Vector, amount_in, amounts_from, amounts_in, least, vector_of
 from moorage_engine.workload import commonest
 
 _KINDS = 64  # the commonest; the others hardly change a choice
@@ -75,14 +75,32 @@ class Packer:
         self._leftover = lru_cache(_REMEMBERED)(self._leftover_of)
         self._worth = lru_cache(_REMEMBERED)(self._worth_of)
         self._on_devices = lru_cache(_REMEMBERED)(self._seats_on)
+        self._most_beside = lru_cache(_REMEMBERED)(self._most_used_beside)
+        self.useful_part = lru_cache(_REMEMBERED)(self._useful_part_of)
         self._on_one = lru_cache(_REMEMBERED)(self._seats_in)
 
     def __bool__(self) -> bool:
         return bool(self._kinds)
 
+    def close(self) -> None:
+        """Its caches refer back to it, so its megabytes would stay until the collector walks over everything."""
+        vars(self).clear()
+
     def traits_of(self, node: Node) -> int:
         """All that a cost depends on beside the room: which kinds may use the node."""
         return sum([fields for constraint, fields in self._fields.items() if constraint.allows(node.spec)])
+
+    def _useful_part_of(self, room: Vector) -> Vector:
+        """Without what is more than its GPUs could use. Nodes that differ only in that are priced once."""
+        left = self._leftover(room)
+        most = self._most_beside(sum(left.parts) + left.empty * DEVICE)
+        excess = [(lane, amount - used) for (lane, used), amount in zip(most, left.amounts, strict=True)]
+        return room - vector_of([(lane, amount) for lane, amount in excess if amount > 0])
+
+    def _most_used_beside(self, gpu: int) -> list[tuple[int, int]]:
+        """In each lane, by the tasks of any kind that so much GPU holds."""
+        tasks = [(gpu // (kind.devices * kind.each), kind.amounts) for kind in self._kinds]
+        return [(lane, max([count * amounts.get(lane, 0) for count, amounts in tasks])) for lane in self._lanes]
 
     def _cost_of(self, room: Vector, traits: int, ask: Ask) -> Cost:
         """The task must fit."""
@@ -158,8 +176,14 @@ class Spreader:
 
     key = ()
 
+    def close(self) -> None:
+        """It holds nothing."""
+
     def traits_of(self, node: Node) -> int:
         return node.size
+
+    def useful_part(self, room: Vector) -> Vector:
+        return room
 
     def cost(self, room: Vector, traits: int, ask: Ask) -> Cost:
         used = traits - room + ask.vector

@@ -5,6 +5,7 @@ from heapq import heappop
 from moorage_engine import evicting, reserving, starts
 from moorage_engine.admission import Start
 from moorage_engine.draft import Draft, unreserve
+from moorage_engine.earliest import earliest
 from moorage_engine.growth import grow
 from moorage_engine.index.whole import Index
 from moorage_engine.keeping import give_way, hold, review_reservations
@@ -117,7 +118,7 @@ def _close_up(index: Index, draft: Draft, budget: int) -> int:
         own = job.reservation
         if job in index.watches or own is None or own.claim or own.start != start:
             continue
-        if plan := reserving.earliest(index, draft, job, before=start).plan:
+        if plan := earliest(index, draft, job, before=start).plan:
             hold(index, draft, job, plan, Reason.EARLIER_START)
             moved += 1
     return moved

@@ -23,11 +23,12 @@ Next = TypeVar("Next", bound=Wish)
 
 def rank_at(state: State, side: Queue, job: Job, usage: Vector, ask: Ask, adds: Vector) -> tuple[bool, int, int, int]:
     """Lower goes first. With a history, the job's own size plays no part in the share: it will once it has run."""
-    borrows = not entitles(side, ask, usage + adds)
+    with_it = usage + adds
+    borrows = not (side.named and entitles(side, ask, with_it))
     if state.policy.usage_half_life:
         its_share = share(side, usage - job.claimed, state.total) + past_share(state, side)
     else:
-        its_share = share(side, usage + adds, state.total)
+        its_share = share(side, with_it, state.total)
     return borrows, its_share, -job.priority, job.uid
 
 
@@ -39,27 +40,31 @@ def in_queue_order(leaves: dict[Queue, Iterator[Next]], state: State, usage: Usa
     for leaf in leaves:
         for queue in leaf.path:
             children.setdefault(queue.parent, {})[queue] = None
+    streams = dict(leaves)
+    for parent in sorted(children, key=lambda queue: -len(queue.path) if queue else 0):
+        below = {child: streams[child] for child in children[parent]}
+        merged = next(iter(below.values())) if len(below) == 1 else _merged(below, state, usage)
+        if parent:
+            streams[parent] = merged
+    return merged
 
-    def below(parent: Queue | None) -> Iterator[Next]:
-        streams = {child: leaves[child] if child in leaves else below(child) for child in children[parent]}
-        return next(iter(streams.values())) if len(streams) == 1 else _merged(streams, state, usage)
 
-    return below(None)
+def _ranked(state: State, side: Queue, usage: Usage, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
+    used, job, best = usage.of(side), wish.job, None
+    for ask, adds in wish.options:
+        rank = rank_at(state, side, job, used, ask, adds)
+        best = rank if best is None or rank < best else best
+    assert best
+    return best + (wish, side)  # noqa: RUF005 - Unpacking makes a list.
 
 
 def _merged(streams: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
-    def ranked(queue: Queue, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
-        used, job, options = usage.of(queue), wish.job, wish.options
-        if len(options) == 1:
-            return *rank_at(state, queue, job, used, *options[0]), wish, queue
-        return *min([rank_at(state, queue, job, used, ask, adds) for ask, adds in options]), wish, queue
-
-    heap = [ranked(queue, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
+    heap = [_ranked(state, queue, usage, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
     heapify(heap)
     while heap:
-        *_, first, queue = heap[0]
+        _, _, _, _, first, queue = heap[0]
         yield first
         if wish := next(streams[queue], None):
-            heapreplace(heap, ranked(queue, wish))
+            heapreplace(heap, _ranked(state, queue, usage, wish))
         else:
             heappop(heap)

@@ -30,7 +30,7 @@ def _submission(state: State, event: facts.JobSubmitted) -> Refusal | None:
         return Refusal(Reason.NAME_IN_USE, f'a job named "{event.job}" is still {other.phase}; choose another name')
     if len(state.jobs) >= limits.LIVE_JOBS:
         return _full(limits.LIVE_JOBS, "unfinished jobs")
-    if (queue := state.queues.get(event.queue)) and queue.terms != NO_TERMS:
+    if (queue := state.queues.get(event.queue)) and queue.terms is not NO_TERMS:
         return broken_term(queue, event.user, event.priority, event.time_limit or 0)
     return None
 

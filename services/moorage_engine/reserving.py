@@ -13,13 +13,14 @@ from moorage_engine.figures import of_getting, writable
 from moorage_engine.firm_quota import has_firm_holders
 from moorage_engine.fitting import Clash, Placement, Shortage
 from moorage_engine.index.demand import Choice, Part
+from moorage_engine.index.leads import Nodes
 from moorage_engine.index.whole import Index
 from moorage_engine.limiting import needs_of
 from moorage_engine.outlook import Outlook, Passed, limit_in_the_way
 from moorage_engine.placement import place, with_free_room
 from moorage_engine.shapes import Size
 from moorage_engine.state import Holding, Job, Leaving, Node
-from moorage_engine.vectors import core_of
+from moorage_engine.vectors import Vector, core_of
 from moorage_schemas.reasons import Reason
 
 _CLASHES_BEFORE_SKIPS = 4
@@ -32,28 +33,10 @@ class Plan(NamedTuple):
     passed: Passed
 
 
-class Earliest(NamedTuple):
-    plan: Plan | None
-    clashed: bool  # whether a search failed in a way that no gain of room need end, as on a `fitting.Clash`
-
-
-def earliest(index: Index, draft: Draft, job: Job, before: int = NEVER) -> Earliest:
-    """At an equal time, on the earlier flavor."""
-    plan, clashed = None, False
-    for choice in index.places[job].line.choices:
-        if choice.crowded_out and not index.ends.entries:
-            continue  # No time limit will give any room back.
-        search = _Search(index, draft, job, choice)
-        if (sooner := search.earliest(before)) and sooner.start_by is not None:
-            plan, before = sooner, sooner.start_by
-        clashed |= search.clashed
-    return Earliest(plan, clashed)
-
-
-class _Search:
+class Search:
     """Looks for the earliest start that time limits guarantee, by letting the running jobs end in order."""
 
-    def __init__(self, index: Index, draft: Draft, job: Job, choice: Choice) -> None:
+    def __init__(self, index: Index, draft: Draft, job: Job, choice: Choice, among: Nodes | None = None) -> None:
         line, queue = index.places[job].line, index.state.queues[job.queue]
         self._index = index
         self._choice = choice
@@ -64,6 +47,8 @@ class _Search:
         outlook.yields_to_claims = not job.required_node
         outlook.may_get_ahead = not draft.has_given_way_often(job)
         self.clashed = False
+        self.with_room: Nodes = {}  # for a task of its first group, at some time so far
+        self._among = among
 
     def earliest(self, before: int) -> Plan | None:
         outlook = self._outlook
@@ -76,7 +61,7 @@ class _Search:
                 # Room grows only where something ends, so the whole search can wait until enough has.
                 for node in nodes:
                     if self._could_use(node):
-                        shortage.look_again(node, outlook.on)
+                        shortage.look_again(node, self._room_on)
                 if not nodes or not shortage.is_over():
                     continue
                 shortage = None
@@ -102,11 +87,19 @@ class _Search:
 
     def _could_use(self, node: Node) -> bool:
         """If nothing were reserved. That is far cheaper to tell, and rules out most nodes."""
+        if self._among is not None and node not in self._among:
+            return False
         room = node.free + self._outlook.released.get(node, 0)
         for group, _, _ in self._choice.parts:  # noqa: SIM110 - It is hot.
             if group.ask.fits(room):
                 return True
         return False
+
+    def _room_on(self, node: Node) -> Vector:
+        room = self._outlook.on(node)
+        if self._choice.parts[0].group.ask.fits(room):
+            self.with_room[node] = None
+        return room
 
     def _plan(self, placement: Placement, start_by: int) -> Plan:
         return Plan(self._outlook.size, placement, start_by, self._outlook.passed(placement.nodes))
@@ -118,9 +111,14 @@ class _Search:
         busy = sorted([(core_of(node.free + more), node.number, node) for node, more in usable])
 
         def nodes_for(part: Part) -> Iterable[Node]:
-            return chain((node for _, _, node in busy if node in part.pool.by_size), with_free_room(part))
+            idle = (
+                with_free_room(part)
+                if self._among is None
+                else part.pool.by_free.fitting_among(self._among, part.group.ask)
+            )
+            return chain((node for _, _, node in busy if node in part.pool.by_size), idle)
 
-        return place(self._choice.parts, self._outlook.on, nodes_for)
+        return place(self._choice.parts, self._room_on, nodes_for)
 
     def _moments(self, before: int) -> Iterator[tuple[int, list[Node]]]:
         """Now, and each later time at which room is given back, with the nodes where it is."""
@@ -152,9 +150,9 @@ class _Search:
 
     def _ends(self) -> Iterator[tuple[int, int, Holding]]:
         """In order of time. An overdue holder ends later than the calendar has it."""
-        now = self._index.state.time
+        now, ends = self._index.state.time, self._index.ends
         overdue: list[tuple[int, int, Holding]] = []
-        for entry in self._index.ends.entries:
+        for entry in ends.entries if self._among is None else ends.entries_of(_holdings_on(self._among)):
             while overdue and overdue[0] < entry:
                 yield heappop(overdue)
             other = entry[2]
@@ -163,6 +161,10 @@ class _Search:
             else:
                 yield entry
         yield from sorted(overdue)
+
+
+def _holdings_on(nodes: Iterable[Node]) -> set[Holding]:
+    return {*(it for node in nodes for it in node.held), *(one.job for node in nodes for one in node.reserved)}
 
 
 def reserve(draft: Draft, job: Job, plan: Plan, reason: Reason, claim: bool = False) -> facts.Reserve:

@@ -7,6 +7,7 @@ it was submitted with, and is tried in each of its `flavors.variants`. A job wit
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from moorage_engine import facts
@@ -157,7 +158,9 @@ class Shapes:
         self, groups: Sequence[facts.Group], required_node: str | None, topology: facts.Topology | None = None
     ) -> Shape:
         wish = Topology(topology.required or topology.preferred or "", bool(topology.required)) if topology else None
-        return self._acquire(tuple([_key_of(group, required_node, wish) for group in groups]))
+        if len(groups) == 1:
+            return self._acquire((_key_of(groups[0], required_node, wish),))
+        return self._acquire(tuple(map(_key_of, groups, repeat(required_node), repeat(wish))))
 
     def exchange(self, shape: Shape, counts: Mapping[str, int]) -> Shape:
         """For one with another full size, which is bound as this one is."""

@@ -1,8 +1,7 @@
 """The decisions that start tasks: their ids, ranks, devices and leader."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
-from itertools import count
 
 from moorage_engine import facts
 from moorage_engine.accounting import NEVER
@@ -26,10 +25,9 @@ def admit(
     starts = _tasks(state, job, placement, {}, instead_of)
     leader = state.nodes[starts[0].node]
     flavors = _flavors_of(placement) if state.lanes.flavors else None
-    domain = _domain_of(state, job, leader)
+    domain = _domain_of(state, job, leader) if job.shape.topology else ()
     shape = job.shape.running_on(flavors, domain)
-    is_fixed = shape.least is shape.full
-    size = shape.least if is_fixed else shape.size({name: sum(placement[name].values()) for name in shape.groups})
+    size = shape.least if shape.least is shape.full else shape.size(_counts_of(placement, shape))
     return facts.Admit(
         reason=reason,
         job=job.name,
@@ -46,7 +44,7 @@ def admit(
         late_since=late_since,
         flavors=flavors,
         domain=dict(domain) if domain else None,
-        figures=of_getting(state, job, size, instead_of and instead_of.usage),
+        figures=of_getting(state, job, size, instead_of.usage if instead_of else None),
     )
 
 
@@ -58,7 +56,7 @@ def grow(state: State, job: Job, placement: Placement, instead_of: Fresh | None 
     for task in live_tasks(job):
         ranks.setdefault(task.group.name, set()).add(task.rank)
     starts = _tasks(state, job, placement, ranks, instead_of)
-    more = {name: sum(placement.get(name, {}).values()) for name in job.shape.groups}
+    more = _counts_of(placement, job.shape)
     leader, port, node = attempt.leader, attempt.port, state.nodes[starts[0].node]
     if starts[0].rank == 0 and starts[0].group == next(iter(more)) and node is not attempt.leader_node:
         leader, port = node.spec.address or node.name, _free_port(node, starts[0].id)
@@ -73,8 +71,12 @@ def grow(state: State, job: Job, placement: Placement, instead_of: Fresh | None 
         groups=_groups(job.shape, job.runs),
         leader=leader,
         port=port,
-        figures=of_getting(state, job, job.shape.size(more), instead_of and instead_of.usage),
+        figures=of_getting(state, job, job.shape.size(more), instead_of.usage if instead_of else None),
     )
+
+
+def _counts_of(placement: Placement, shape: Shape) -> dict[str, int]:
+    return {name: sum(placement.get(name, {}).values()) for name in shape.groups}
 
 
 def _flavors_of(placement: Placement) -> dict[str, str] | None:
@@ -101,21 +103,19 @@ def _tasks(
     next_device: dict[Node, int] = {}
     task_id = instead_of.decision.start[0].id - 1 if instead_of and instead_of.decision.start else state.last_task
     for name, group in job.shape.groups.items():
-        ranks = _free_ranks(ranks_in_use[name]) if name in ranks_in_use else count()
-        for node, tasks in placement.get(name, {}).items():
-            chosen, gpus = placement.devices.get((name, node)), group.gpus
+        rank, in_use, gpus = -1, ranks_in_use.get(name, ()), group.gpus
+        for node, tasks in placement[name].items() if name in placement else ():
+            chosen = placement.devices and placement.devices.get((name, node))
             for number in range(tasks):
-                task_id += 1
+                task_id, rank = task_id + 1, rank + 1
+                while rank in in_use:
+                    rank += 1
                 if chosen:
                     devices = sorted(chosen[number * gpus : (number + 1) * gpus])
                 else:
                     devices = _free_devices(node, gpus, next_device) if gpus else None
-                starts.append(facts.TaskStart(task_id, name, next(ranks), node.name, devices))
+                starts.append(facts.TaskStart(task_id, name, rank, node.name, devices))
     return starts
-
-
-def _free_ranks(in_use: set[int]) -> Iterator[int]:
-    return (rank for rank in count() if rank not in in_use)
 
 
 def _free_devices(node: Node, wanted: int, next_device: dict[Node, int]) -> list[int]:
@@ -131,7 +131,7 @@ def _free_devices(node: Node, wanted: int, next_device: dict[Node, int]) -> list
 
 def _free_port(leader: Node, seed: int) -> int:
     """Ports rotate, since one that was just closed may linger, and two nodes may be one machine."""
-    port = _PREFERRED_PORTS[seed % len(_PREFERRED_PORTS)]
+    port = _PREFERRED_PORTS.start + seed % len(_PREFERRED_PORTS)
     while port in leader.ports and len(leader.ports) < len(PORTS):
         port = PORTS[(port - PORTS.start + _PORT_STRIDE) % len(PORTS)]
     return port

@@ -89,11 +89,6 @@ class Queue(Ledger):
         self.past = Average()  # of its usage above its quota, under usage_half_life
         self.terms = NO_TERMS  # with those of its ancestors
 
-    @property
-    def committed(self) -> Vector:
-        """The usage that decides entitlement and shares: without stopping tasks, and with claims."""
-        return self.size - self.free - self.stopping + self.claimed
-
     def subtree(self) -> list[Queue]:
         """Parents before their children."""
         queues = [self]

@@ -23,12 +23,13 @@ class Terms(NamedTuple):
         users = self.users
         if spec.users is not None:
             users = frozenset(spec.users) if users is None else users.intersection(spec.users)
-        return Terms(
+        terms = Terms(
             users,
             self.max_priority if spec.max_priority is None else min(self.max_priority, spec.max_priority),
             min(self.max_time_limit, spec.max_time_limit or NEVER),
             spec.default_time_limit or self.default_time_limit,
         )
+        return self if terms == self else terms
 
     def broken_by(self, user: str | None, priority: int, time_limit: int) -> Reason | None:
         if self.users is not None and user not in self.users:

@@ -9,13 +9,13 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.admission import Obstacle
 from moorage_engine.draft import Draft
 from moorage_engine.index.backlog import Backlog
+from moorage_engine.index.dozing import BEFORE_ALL
 from moorage_engine.index.line import Line, Place
 from moorage_engine.index.whole import Index
 from moorage_engine.offers import Offer, offer_or_sleep, sure_to_start, to_start
 from moorage_engine.state import Queue
-from moorage_engine.waking import asks_of, let_sleep
+from moorage_engine.waking import let_line_sleep, wake_the_next_dozing
 
-_BEFORE_ALL = -(1 << 128)
 _ORDER_BITS = 100  # more than any order has
 
 
@@ -44,28 +44,33 @@ class Turn:
         has_first = self._queue.spec.order != "greedy"
         while has_first and backlog.fronts and (first := backlog.fronts[0]).job not in index.watches:
             sure = self._has_rivals and sure_to_start(index, first, self._queue)
-            if isinstance(found := sure or offer_or_sleep(index, self._draft, first.job, self._queue), Offer):
+            found = sure or offer_or_sleep(index, self._draft, first.job, self._queue, self._has_rivals)
+            if isinstance(found, Offer):
                 yield found
-        if backlog.awake:
+        if backlog.awake or backlog.stirred:
             yield from self._around_the_first(has_first)
-        if not backlog.awake and (not has_first or not backlog.fronts or backlog.first() in index.watches):
+        is_asleep = not backlog.awake and not backlog.stirred
+        if is_asleep and (not has_first or not backlog.fronts or backlog.first() in index.watches):
             index.awake.pop(backlog, None)
 
     def _around_the_first(self, has_first: bool) -> Iterator[Offer]:
         """The queue's jobs, merged from those of its lines that are awake."""
         backlog, first = self._backlog, self._backlog.first()
         backlog.woken = dict(backlog.awake)
-        position, serial = _BEFORE_ALL, count()
+        position, serial = BEFORE_ALL, count()
         heap: list[tuple[int, int, _Scan]] = []
         scans: dict[Line, _Scan] = {}
         failed: dict[Line, None] = {}  # since the last offer, and not asleep
-        while heap or backlog.woken:
+        while heap or backlog.woken or backlog.stirred:
             if backlog.woken:
                 for line in backlog.woken:
                     if place := line.first(position - _offset_of(line)):
                         scans[line] = _Scan(line)
                         heappush(heap, (_turn_of(place), next(serial), scans[line]))
                 backlog.woken.clear()
+                continue
+            woke = backlog.stirred and wake_the_next_dozing(self._index, backlog, heap[0][0] if heap else None)
+            if woke or not heap:
                 continue
             turn, _, scan = heap[0]
             line = scan.line
@@ -75,7 +80,7 @@ class Turn:
             place = line.first(turn - _offset_of(line), scan.longest) if scan.longest > 0 else None
             if place is None:
                 heappop(heap)
-                if scan.obstacles and (front := line.front()) and _turn_of(front) >= position:
+                if scan.obstacles and (front := line.front) and _turn_of(front) >= position:
                     self._let_sleep(scan)
                     del failed[line]
             elif _turn_of(place) > turn:
@@ -97,9 +102,10 @@ class Turn:
         found: Offer | list[Obstacle]
         if watch and watch.failed_at == self._draft.mark():
             found = watch.obstacles
+        elif place.line.kind.alone:
+            found = offer_or_sleep(self._index, self._draft, place.job, self._queue, self._has_rivals)
         else:
-            consider = offer_or_sleep if place.line.kind.alone else to_start
-            found = consider(self._index, self._draft, place.job, self._queue)
+            found = to_start(self._index, self._draft, place.job, self._queue, self._has_rivals)
         if isinstance(found, Offer):
             return found
         if not place.line.kind.alone:
@@ -111,7 +117,7 @@ class Turn:
     def _let_sleep(self, scan: _Scan) -> None:
         line = scan.line
         del self._backlog.awake[line]
-        let_sleep(self._index, line, self._queue, asks_of(line.choices), line.demand.for_soon, scan.obstacles)
+        let_line_sleep(self._index, line, self._queue, scan.obstacles)
 
 
 def _turn_of(place: Place) -> int:

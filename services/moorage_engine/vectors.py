@@ -91,6 +91,11 @@ def greatest(one: Vector, other: Vector) -> Vector:
     return one + other - least(one, other)
 
 
+def below_zero(vector: Vector) -> LaneSet:
+    tops = _TOPS[_lanes_in(vector)]
+    return tops & ~(vector + tops)
+
+
 def where(lanes: LaneSet, inside: Vector, outside: Vector) -> Vector:
     """`inside` in these lanes, and `outside` in the others."""
     tops = _TOPS[max(lanes.bit_length(), inside.bit_length(), outside.bit_length()) // WIDTH + 1]

@@ -1,7 +1,7 @@
 """Whom one job may evict or shrink in order to start at one size, and in which order."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import chain, takewhile
 from operator import attrgetter
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from moorage_engine.accounting import NEVER, Ledger
 from moorage_engine.draft import Draft
-from moorage_engine.index.tenants import Entry, Tenants, has_spare
+from moorage_engine.index.tenants import NOBODY, Entry, Tenants, above_minimum, has_spare
 from moorage_engine.index.whole import Index
 from moorage_engine.quotas import AS_IT_IS, Usage, borrows, entitles, share, sides
 from moorage_engine.shapes import Size
@@ -17,8 +17,9 @@ from moorage_engine.state import Job, Node, Queue, Task
 from moorage_engine.vectors import LaneSet, Vector
 from moorage_schemas.reasons import Reason
 
-_NOBODY = -NEVER  # as a highest priority
 _NUMBER = attrgetter("number")
+
+OfUse = Callable[[Job], bool]  # False only of a job whose room could not help
 
 
 class Source(NamedTuple):
@@ -58,7 +59,9 @@ class Victim(NamedTuple):
 class Law:
     """`entitled_at` are the queues above the job at which it is taken to be entitled once its victims are gone."""
 
-    def __init__(self, index: Index, draft: Draft, job: Job, size: Size, entitled_at: Collection[Queue]) -> None:
+    def __init__(
+        self, index: Index, draft: Draft, job: Job, size: Size, entitled_at: Collection[Queue], takes: bool = True
+    ) -> None:
         self._index = index
         self._draft = draft
         self._job = job
@@ -68,10 +71,14 @@ class Law:
         self.entitled_at = entitled_at
         passes_on_its_loss = job.displaced and self._queue not in entitled_at
         may_rebalance = index.state.policy.rebalance and self._is_minimum and not passes_on_its_loss
-        self._rebalances_up_to = self._reclaim_allows() if may_rebalance else _NOBODY
+        self._rebalances_up_to = reclaim_allows(self._job, self._queue) if may_rebalance else NOBODY
         self._is_poorer_than: dict[Queue, bool] = {}  # or as rich as, by the other side
         self._verdicts: dict[tuple[Queue, LaneSet, int], bool] = {}  # on whole jobs that are not elastic
-        self.sources = {queue: source for queue in self._queues() if (source := self._source(queue))}
+        self._tenants = index.tenancy.of
+        self.sources: dict[Queue, Source] = {}
+        for queue in self._queues() if takes else ():
+            if source := self._source(queue):
+                self.sources[queue] = source
 
     def rule(self, victim: Victim, usage: Usage) -> Reason | None:
         """What lets the job take this victim, when those before it have left this usage."""
@@ -85,7 +92,7 @@ class Law:
                 if other.priority < job.priority and spec.preempt != "never" and not passes_on_its_loss:
                     return Reason.HIGHER_PRIORITY
             elif other.priority <= self._reclaims_up_to(source.own_side):
-                spare = _above_minimum(other) if other.elastic and not victim.task else 0
+                spare = above_minimum(other) if other.elastic and not victim.task else 0
                 if borrows(source.queue, source.its_side, other.shape.least.ask, usage, -spare):
                     return Reason.RECLAIM
         if not victim.task:
@@ -114,22 +121,24 @@ class Law:
         queue = other.attempt.queue
         return self._is_no_richer(*sides(self._queue, queue), AS_IT_IS, queue.held[other])
 
-    def candidates(self, under: Ledger | None = None) -> Iterator[Victim]:
+    def candidates(self, under: Ledger | None = None, of_use: OfUse | None = None) -> Iterator[Victim]:
         """Those that could be the first victim, in order; all, or those of the queues that count under a limit."""
-        sources = [source for source in self.sources.values() if under is None or _counts_under(source.queue, under)]
-        return self._in_order(self.sources.values(), sources)
+        every = self.sources.values()
+        return self._in_order(every, [it for it in every if _counts_under(it.queue, under)] if under else every, of_use)
 
     def candidates_below(self, side: Queue) -> Iterator[Victim]:
         sources = [source for source in self.sources.values() if side in source.queue.path]
         return self._in_order(sources, sources)
 
-    def _in_order(self, of_fresh: Collection[Source], sources: Collection[Source]) -> Iterator[Victim]:
+    def _in_order(
+        self, of_fresh: Collection[Source], sources: Collection[Source], of_use: OfUse | None = None
+    ) -> Iterator[Victim]:
         if self._draft.fresh:
             yield from sorted(chain.from_iterable(map(self._fresh_tasks_in, of_fresh)))
             yield from _merged([self._fresh_jobs_in(source) for source in of_fresh if source.evicts])
-        tenants = self._index.tenancy.of
-        yield from _merged([self._tasks_in(source) for source in sources if tenants[source.queue].with_spare])
-        yield from _merged([self._jobs_in(source) for source in sources if source.evicts])
+        if lenders := self._index.tenancy.lenders:
+            yield from _merged([self._tasks_in(source) for source in sources if source.queue in lenders])
+        yield from _merged([self._jobs_in(source, of_use) for source in sources if source.evicts])
 
     def candidates_on(self, node: Node) -> Iterator[Victim]:
         return iter(sorted(self._of([job for job in node.held if isinstance(job, Job) and job.runs_on])))
@@ -156,7 +165,7 @@ class Law:
         # Their own order is not kept in a snapshot.
         nodes = sorted(attempt.nodes, key=_NUMBER) if len(attempt.nodes) > 1 else [*attempt.nodes]
         victim = Victim(order, job, None, source.queue.held[job], source, nodes)
-        if job.elastic or job.required_node or self._rebalances_up_to > _NOBODY:
+        if job.elastic or job.required_node or self._rebalances_up_to > NOBODY:
             return victim if self.rule(victim, AS_IT_IS) else None
         kind = source.queue, job.shape.least.ask.lanes, job.priority
         if (is_lawful := self._verdicts.get(kind)) is None:
@@ -172,13 +181,13 @@ class Law:
                     yield whole
 
     def _fresh_tasks_in(self, source: Source) -> Iterator[Victim]:
-        for job in _up_to(source.shrinks_up_to, self._index.tenancy.of[source.queue].with_spare):
+        for job in _up_to(source.shrinks_up_to, self._tenants[source.queue].with_spare):
             if job in self._draft.fresh:
                 yield from (victim for victim in self.tasks_of(job, source) if victim.fresh)
 
     def _fresh_jobs_in(self, source: Source) -> Iterator[Victim]:
         """At each priority they come first, since they are the latest."""
-        entries, position = self._index.tenancy.of[source.queue].jobs, 0
+        entries, position = self._tenants[source.queue].jobs, 0
         while position < len(entries) and entries[position][0] <= source.evicts_up_to:
             priority, negated_first, job = entries[position]
             if -negated_first <= self._draft.settled_tasks:
@@ -190,27 +199,29 @@ class Law:
 
     def _queues(self) -> Iterable[Queue]:
         """That may be sources. Most jobs can take only from their own queue, and what elastic jobs can spare."""
-        tenancy = self._index.tenancy
-        if self._job.required_node or self._rebalances_up_to > _NOBODY:
-            return tenancy.of
-        own = [self._queue] if self._queue in tenancy.of else []
-        queues = chain(own, tenancy.lenders if self._is_minimum else ())
-        if not self.entitled_at or self._reclaim_allows() == _NOBODY:
-            return queues
-        return dict.fromkeys(chain(queues, (it for it, tenants in tenancy.of.items() if _may_borrow(it, tenants))))
+        reclaims = self.entitled_at and reclaim_allows(self._job, self._queue) > NOBODY
+        if reclaims or self._job.required_node or self._rebalances_up_to > NOBODY:
+            return self._tenants
+        own = [self._queue] if self._queue in self._tenants else []
+        return chain(own, self._index.tenancy.lenders if self._is_minimum else ())
 
     def _tasks_in(self, source: Source) -> Iterator[Victim]:
-        for job in _up_to(source.shrinks_up_to, self._index.tenancy.of[source.queue].with_spare):
+        for job in _up_to(source.shrinks_up_to, self._tenants[source.queue].with_spare):
             yield from (victim for victim in self.tasks_of(job, source) if not victim.fresh)
 
-    def _jobs_in(self, source: Source) -> Iterator[Victim]:
-        for job in _up_to(source.evicts_up_to, self._index.tenancy.of[source.queue].jobs):
+    def _jobs_in(self, source: Source, of_use: OfUse | None) -> Iterator[Victim]:
+        queue, verdicts = source.queue, self._verdicts
+        for priority, _, job in self._tenants[queue].jobs:
+            if priority > source.evicts_up_to:
+                return
+            if verdicts.get((queue, job.shape.least.ask.lanes, priority)) is False or (of_use and not of_use(job)):
+                continue
             if (victim := self._whole(job, source)) and not victim.fresh:
                 yield victim
 
     def _source(self, queue: Queue) -> Source | None:
-        job, tenants = self._job, self._index.tenancy.of[queue]
-        evicts = shrinks = job.priority if job.required_node else _NOBODY
+        job, tenants = self._job, self._tenants[queue]
+        evicts = shrinks = job.priority if job.required_node else NOBODY
         if queue is self._queue:
             own_side = its_side = queue
             if queue.spec.preempt != "never" and (not job.displaced or queue in self.entitled_at):
@@ -219,16 +230,13 @@ class Law:
                 shrinks = job.priority
         else:
             own_side, its_side = sides(self._queue, queue)
-            reclaims, may_give = self._reclaims_up_to(own_side), self._is_minimum and tenants.with_spare
-            if (is_poorer := self._is_poorer_than.get(its_side)) is None:
-                is_poorer = self._is_poorer_than[its_side] = self._is_no_richer(own_side, its_side, AS_IT_IS)
-            if not is_poorer:
-                may_give = False
-            elif self._rebalances_up_to > reclaims:
-                reclaims = self._rebalances_up_to
-            if (reclaims > _NOBODY or may_give) and any(
-                borrows(queue, its_side, ask, AS_IT_IS) for ask in tenants.asks.values()
-            ):
+            reclaims, may_give = self._reclaims_up_to(own_side), self._is_minimum and bool(tenants.with_spare)
+            if may_give or self._rebalances_up_to > reclaims:
+                if (is_poorer := self._is_poorer_than.get(its_side)) is None:
+                    is_poorer = self._is_poorer_than[its_side] = self._is_no_richer(own_side, its_side, AS_IT_IS)
+                may_give = may_give and is_poorer
+                reclaims = max(reclaims, self._rebalances_up_to) if is_poorer else reclaims
+            if (reclaims > NOBODY or may_give) and _any_borrows(queue, its_side, tenants):
                 evicts = max(evicts, reclaims)
                 shrinks = NEVER if may_give else evicts
         jobs, with_spare = tenants.jobs, tenants.with_spare
@@ -238,17 +246,13 @@ class Law:
         return None
 
     def _reclaims_up_to(self, side: Queue) -> int:
-        return self._reclaim_allows() if side in self.entitled_at else _NOBODY
-
-    def _reclaim_allows(self) -> int:
-        reclaim = self._queue.spec.reclaim
-        return _NOBODY if reclaim == "never" else NEVER if reclaim == "any" else self._job.priority - 1
+        return reclaim_allows(self._job, self._queue) if side in self.entitled_at else NOBODY
 
     def _evens_out(self, whole: Victim, usage: Usage) -> bool:
         other, source = whole.job, whole.source
         if other.required_node or source.queue is self._queue:
             return False
-        spare = _above_minimum(other) if other.elastic else 0
+        spare = above_minimum(other) if other.elastic else 0
         is_borrower = borrows(source.queue, source.its_side, other.shape.least.ask, usage, -spare)
         return is_borrower and self._is_no_richer(source.own_side, source.its_side, usage, whole.vector)
 
@@ -258,14 +262,25 @@ class Law:
         return with_the_job <= share(its_side, usage.of(its_side) - less, total)
 
 
+def reclaim_allows(job: Job, queue: Queue) -> int:
+    """The highest priority of a victim in another queue."""
+    reclaim = queue.spec.reclaim
+    return NOBODY if reclaim == "never" else NEVER if reclaim == "any" else job.priority - 1
+
+
 def where_entitled(queue: Queue, size: Size, usage: Usage) -> list[Queue]:
-    ask = size.ask
-    return [above for above in queue.path if above.named and entitles(above, ask, usage.of(above) + ask.vector)]
+    ask, sides = size.ask, []
+    for above in queue.path:
+        if above.named and entitles(above, ask, usage.of(above) + ask.vector):
+            sides.append(above)
+    return sides
 
 
-def _may_borrow(queue: Queue, tenants: Tenants) -> bool:
-    usage = queue.committed
-    return not all(entitles(queue, ask, usage) for ask in tenants.asks.values())
+def _any_borrows(queue: Queue, side: Queue, tenants: Tenants) -> bool:
+    for ask in tenants.asks.values():  # noqa: SIM110 - It is hot.
+        if borrows(queue, side, ask, AS_IT_IS):
+            return True
+    return False
 
 
 def _merged(streams: list[Iterator[Victim]]) -> Iterable[Victim]:
@@ -274,12 +289,6 @@ def _merged(streams: list[Iterator[Victim]]) -> Iterable[Victim]:
 
 def _up_to(priority: int, entries: list[Entry]) -> Iterator[Job]:
     return (job for _, _, job in takewhile(lambda entry: entry[0] <= priority, entries))
-
-
-def _above_minimum(job: Job) -> Vector:
-    assert job.attempt
-    live = job.attempt.live
-    return sum([it.counted.vector * max(live[name] - it.min_count, 0) for name, it in job.shape.groups.items()])
 
 
 def _counts_under(queue: Queue, limit: Ledger) -> bool:

@@ -1,17 +1,21 @@
 """Where what has failed lies down, and who may be helped by what has changed."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import product
 
 from moorage_engine import placement
 from moorage_engine.admission import Obstacle
+from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.demand import Choice, Demand
+from moorage_engine.index.dozing import BEFORE_ALL, Dozing
+from moorage_engine.index.line import Line
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.sleep import Sleeper, Sleepers, Watch, lie_down
 from moorage_engine.index.whole import Index, TopShares
 from moorage_engine.quotas import entitles, share
 from moorage_engine.state import Job, Node, Queue
-from moorage_engine.vectors import Ask
+from moorage_engine.vectors import Ask, Vector
 
 
 def may_take_in_its_queue(index: Index, job: Job, queue: Queue) -> bool:
@@ -37,8 +41,11 @@ def may_reach_across(index: Index, queue: Queue, asks: Sequence[Ask]) -> bool:
 
 def _stands_well(index: Index, side: Queue, ask: Ask) -> bool:
     usage = side.committed + ask.vector
-    if side.named and entitles(side, ask, usage):
-        return True
+    return bool(side.named and entitles(side, ask, usage)) or is_no_richer_than_some(index, side, usage)
+
+
+def is_no_richer_than_some(index: Index, side: Queue, usage: Vector) -> bool:
+    """Of its siblings that borrow and have something to give."""
     top = _top_beside(side, index.top_shares)
     return top >= 0 and share(side, usage, index.state.total) <= top
 
@@ -61,15 +68,30 @@ def let_sleep(
     """Until one of the obstacles may be gone, or a job that asks for so much may reach across."""
     beds = index.beds
     for obstacle in obstacles:
-        lie_down(sleeper, for_nodes if obstacle.limit is None else beds.for_gain.setdefault(obstacle.limit, {}))
         may_get_ahead = obstacle.reserved and index.state.policy.usage_half_life  # of the holder, as histories change
         if obstacle.by_change or may_get_ahead:
             lie_down(sleeper, beds.for_change)
+        else:
+            lie_down(sleeper, for_nodes if obstacle.limit is None else beds.for_gain.setdefault(obstacle.limit, {}))
         if obstacle.by_time or may_get_ahead:
             lie_down(sleeper, beds.for_time)
     if index.contested and sleeper not in beds.for_change:
         for side, ask in product(queue.path, asks):
             lie_down(sleeper, beds.for_standing.setdefault(side, {}).setdefault(ask, {}))
+
+
+def let_line_sleep(index: Index, line: Line, queue: Queue, obstacles: Sequence[Obstacle]) -> None:
+    demand, backlog, choice = line.demand, line.backlog, line.choices[0]
+    bed, (group, pool, count) = demand.for_soon, choice.parts[0]
+    is_one_task = len(demand.choices) == len(choice.parts) == count == 1
+    is_private = len(demand.lines) == 1 and not demand.for_later and not backlog.shortest
+    if is_one_task and is_private and choice.crowded_out and not pool.by_free.has_room_for(group.ask):
+        dozing = pool.dozing.get(backlog) or pool.dozing.setdefault(backlog, Dozing(backlog, pool))
+        dozing.count(group.ask)
+        bed, choice.crowded_out = dozing.bed, False
+    else:
+        demand.await_room()
+    let_sleep(index, line, queue, asks_of(line.choices), bed, obstacles)
 
 
 def let_claim_sleep(index: Index, watch: Watch, choice: Choice, obstacle: Obstacle) -> None:
@@ -154,8 +176,13 @@ def _wake_for_gains(index: Index) -> None:
 
 def _wake_in_pool(index: Index, pool: Pool, nodes: list[Node]) -> None:
     free, soon = {node.free: None for node in nodes}, {node.free + node.stopping: None for node in nodes}
-    for choice in pool.choices:
+    if pool.dozing:
+        _stir(index, pool, free, {node.free + node.stopping for node in nodes if node.stopping})
+    for choice in list(pool.awaited):
         demand = choice.demand
+        if not (demand.for_soon or demand.for_free or demand.for_later or choice.crowded_out):
+            del pool.awaited[choice]
+            continue
         for group, its_pool, _ in choice.parts:
             if its_pool is not pool:
                 continue
@@ -166,6 +193,41 @@ def _wake_in_pool(index: Index, pool: Pool, nodes: list[Node]) -> None:
                         break
             if demand.for_later:
                 _wake_watches(index, demand, group.ask, nodes)
+
+
+def _stir(index: Index, pool: Pool, free: Iterable[Vector], stopping: Iterable[Vector]) -> None:
+    for backlog, dozing in list(pool.dozing.items()):
+        for room in filter(dozing.any_may_fit, stopping):
+            for line in [it for it in dozing.bed if isinstance(it, Line) and _ask_of(it).fits(room)]:
+                index.wake(line)
+        if not dozing.bed:
+            del pool.dozing[backlog]
+        elif any(map(dozing.any_may_fit, free)):
+            dozing.next_order = BEFORE_ALL
+            backlog.stirred[dozing] = index.awake[backlog] = None
+
+
+def wake_the_next_dozing(index: Index, backlog: Backlog, up_to: int | None) -> bool:
+    """In each pool, the first line that has room, unless it comes after that order. Returns whether any did."""
+    fronts, woke = backlog.fronts, False
+    for dozing in list(backlog.stirred):
+        first = bisect_left(fronts, (dozing.next_order,)) if dozing.any_may_start() else len(fronts)
+        for position in range(first, len(fronts)):
+            order, _, _, line = fronts[position]
+            if up_to is not None and order > up_to:
+                break
+            dozing.next_order = order + 1
+            if line in dozing.bed and dozing.pool.by_free.has_room_for(_ask_of(line)):
+                index.wake(line)
+                woke = True
+                break
+        else:
+            del backlog.stirred[dozing]
+    return woke
+
+
+def _ask_of(dozer: Line) -> Ask:
+    return dozer.demand.choices[0].parts[0].group.ask
 
 
 def _wake_lines(index: Index, choice: Choice, is_free: bool) -> None:

@@ -25,7 +25,7 @@ BREAKS = {
     "growth overcommits": ("growth.py", ", 0) - taken", ", 0)", "resize/equal-jobs-grow-in-turn"),
     "partial admission is charged in full": (
         "apply/tasks.py",
-        "ledger.charge(holding, sign * total)",
+        "ledger.charge(holding, total)",
         "ledger.charge(holding, sign * tasks[0].job.shape.full.ask.vector)",
         "partial/usage-is-the-admitted-size",
     ),
@@ -48,9 +48,9 @@ BREAKS = {
         "preempt/nobody-is-evicted-in-vain",
     ),
     "reclaim goes beyond the quota": (
-        "state.py",
-        " - self.stopping + self.claimed",
-        " - self.stopping",
+        "accounting.py",
+        "self.claimed += vector\n        self.committed += vector",
+        "self.claimed += vector",
         "reclaim/room-being-cleared-counts-against-the-quota",
     ),
     "reclaim looks at resources outside the quota": (

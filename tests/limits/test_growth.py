@@ -9,6 +9,8 @@ from collections import Counter
 import pytest
 
 from moorage_engine.apply import users
+from moorage_engine.index.demand import Demand
+from moorage_engine.packing import Packer
 from moorage_engine.state import State
 from moorage_scheduler.steps import Decider
 from moorage_schemas import limits
@@ -16,6 +18,7 @@ from moorage_simulator.simulation import Simulation
 from tests.engine import repeating
 from tests.engine.histories import history, profile_of
 from tests.simulating import inputs_of, job, node, queue, simulate
+from tools.bench.speed.driving import Driver, ended
 
 ROUND_SECONDS = 10_000
 
@@ -76,6 +79,25 @@ def test_a_scheduler_keeps_no_more_after_many_rounds_than_after_a_few(seed):
     assert simulation.decider.state.last_task > 16
     early, late = (min(kept[first : first + 4], key=Counter.total) for first in (5, 12))
     assert late.total() - early.total() < 6, late - early  # One reference a round would be more.
+
+
+def test_spent_prices_and_demands_are_freed_without_the_collector():
+    """The service's collector looks at old objects only rarely, and the prices for one mix take megabytes."""
+
+    def alive():
+        return Counter(type(each) for each in gc.get_objects() if type(each) in (Packer, Demand))
+
+    gc.collect()
+    gc.disable()
+    try:
+        before, driver = alive(), Driver([node("n", gpu=1, cpu=50)])
+        for number in range(1, 40):
+            driver.feed([job(f"j{number}", gpu=1, cpu=number)])
+            driver.feed([ended([number])])
+        assert driver.decided["finish"] == 39
+        assert alive() - before == {Packer: 1}
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("seed", [4, 14])

@@ -46,7 +46,7 @@ def reserve(state: State, decision: facts.Reserve) -> None:
         ledger.reserve(job.reservation, vector)
         state.changes.losses[ledger] = None
     for ledger, vector in claimed.items():
-        ledger.claimed += vector
+        ledger.claim(vector)
         state.changes.losses[ledger] = None
     state.holders[job] = state.changes.jobs[job] = None
 
@@ -65,7 +65,7 @@ def drop(state: State, job: Job) -> None:
             ledger.unreserve(reservation)
             state.changes.gains[ledger] = None
         for ledger, vector in reservation.claimed.items():
-            ledger.claimed -= vector
+            ledger.claim(-vector)
             state.changes.gains[ledger] = None
         for node in reservation.plan if job.required_node else ():
             node.required_by -= 1

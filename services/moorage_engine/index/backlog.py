@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 
+from moorage_engine.index.dozing import Dozing
 from moorage_engine.index.line import Kind, Line, Place
 from moorage_engine.state import Job
 from moorage_engine.terms import NO_TERMS
@@ -23,6 +24,7 @@ class Backlog:
         "name",
         "pinned",
         "shortest",
+        "stirred",
         "terms",
         "woken",
     )
@@ -38,6 +40,7 @@ class Backlog:
         self.fronts: list[Place] = []  # of the lines that are not parked, in order
         self.awake: dict[Line, None] = {}
         self.woken: dict[Line, None] = {}  # since its turn in the pass last looked
+        self.stirred: dict[Dozing, None] = {}  # by freed room
         self.holder: Job | None = None  # of the queue's reservation; claims are beside it
 
     def first(self) -> Job | None:
@@ -45,7 +48,7 @@ class Backlog:
 
     def withdraw(self, line: Line) -> None:
         """Before a line changes."""
-        if line.parked is None and (front := line.front()):
+        if line.parked is None and (front := line.front):
             del self.fronts[bisect_left(self.fronts, front)]
 
     def move_up(self, line: Line, old_front: Place) -> None:
@@ -55,5 +58,5 @@ class Backlog:
 
     def present(self, line: Line) -> None:
         """After a line has changed."""
-        if line.parked is None and (front := line.front()):
+        if line.parked is None and (front := line.front):
             insort(self.fronts, front)

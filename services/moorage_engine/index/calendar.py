@@ -1,6 +1,7 @@
 """At most one time for each job or shrink, in order."""
 
 from bisect import bisect_left, insort
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 from moorage_engine.accounting import NEVER
@@ -25,6 +26,9 @@ class Calendar(Generic[Item]):
         if time < NEVER:
             entry = self._by_item[item] = (time, item.uid, item)
             insort(self.entries, entry)
+
+    def entries_of(self, items: Iterable[Item]) -> list[tuple[int, int, Item]]:
+        return sorted(filter(None, map(self._by_item.get, items)))
 
     def first_time(self) -> int:
         return self.entries[0][0] if self.entries else NEVER

@@ -35,6 +35,12 @@ class Demand:
         self.for_soon: Sleepers = {}
         self.for_later: Sleepers = {}
 
+    def await_room(self) -> None:
+        """Whenever something lies down in one of its beds, or it is found to be crowded out."""
+        for choice in self.choices:
+            for part in choice.parts:
+                part.pool.awaited[choice] = None
+
 
 class Choice:
     """A demand with its groups on given flavors. Without flavors, a demand has one."""

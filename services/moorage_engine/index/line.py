@@ -14,6 +14,7 @@ from moorage_schemas.reasons import Reason
 if TYPE_CHECKING:
     from moorage_engine.index.backlog import Backlog
     from moorage_engine.index.demand import Choice, Demand
+    from moorage_engine.index.leads import Leads
     from moorage_engine.index.sleep import Sleepers
 
 _BLOCK = 256
@@ -45,12 +46,14 @@ class Line:
     """Its places are sorted, in blocks that know their shortest time limit, so that backfill can skip a block whole."""
 
     __slots__ = (
-        *("_blocks", "_shortest", "backlog", "beds", "choices", "demand", "kind", "last_failure", "parked", "users"),
+        *("_blocks", "_shortest", "backlog", "beds", "choices", "demand", "front", "kind", "last_failure", "leads"),
+        *("parked", "users"),
     )
 
     def __init__(self, backlog: Backlog, demand: Demand, kind: Kind) -> None:
         self.backlog = backlog
         self.kind = kind
+        self.front: Place | None = None
         self.users: tuple[Ledger, ...] = ()  # the user limits that can park it
         self.demand = demand
         self.choices: list[Choice] = []  # of the demand's, those on which it would not be parked, but for a user limit
@@ -58,14 +61,12 @@ class Line:
         self.beds: list[Sleepers] = []
         # While it sleeps: a job after this order fails too, unless its time limit is at most this long.
         self.last_failure = (0, 0)
+        self.leads: dict[Choice, Leads] = {}
         self._blocks: list[list[Place]] = []
-        self._shortest: list[int | None] = []  # None: not worked out since the block changed
+        self._shortest: list[int | None] = []  # None: it has to be worked out
 
     def __iter__(self) -> Iterator[Place]:
         return (place for block in self._blocks for place in block)
-
-    def front(self) -> Place | None:
-        return self._blocks[0][0] if self._blocks else None
 
     def add(self, place: Place) -> None:
         if not self._blocks:
@@ -81,24 +82,28 @@ class Line:
             insort(block, place)
         else:
             block.append(place)
-        self._shortest[number] = None
+        self.front = self._blocks[0][0]
+        if (shortest := self._shortest[number]) is not None and place.time_limit < shortest:
+            self._shortest[number] = place.time_limit
         if len(block) > 2 * _BLOCK:
             self._blocks.insert(number + 1, block[_BLOCK:])
-            self._shortest.insert(number + 1, None)
+            self._shortest[number : number + 1] = None, None
             del block[_BLOCK:]
 
     def remove(self, place: Place) -> None:
-        is_front = self._blocks[0][0] is place
+        is_front = self.front is place
         number = 0 if is_front else self._block_of(place.order)
         block = self._blocks[number]
         del block[0 if is_front else bisect_left(block, place)]
-        self._shortest[number] = None
+        if self._shortest[number] == place.time_limit:
+            self._shortest[number] = None
         if not block:
             del self._blocks[number], self._shortest[number]
+        self.front = self._blocks[0][0] if self._blocks else None
 
     def first(self, from_order: int, longest: int = NEVER) -> Place | None:
         """The first place from this order on whose time limit is no longer than `longest`."""
-        if (front := self.front()) and front.order >= from_order and front.time_limit <= longest:
+        if (front := self.front) and front.order >= from_order and front.time_limit <= longest:
             return front
         for number in range(self._block_of(from_order), len(self._blocks)):
             block = self._blocks[number]

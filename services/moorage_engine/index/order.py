@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
+from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING
 
 from moorage_engine.devices import DeviceAsk
@@ -15,7 +16,7 @@ from moorage_engine.index.levels import Occupancy, Path
 from moorage_engine.packing import ENTERED_LAST, Packer, Spreader
 from moorage_engine.shapes import Group
 from moorage_engine.state import Node, State
-from moorage_engine.vectors import Ask, Vector, amounts_from, core_of
+from moorage_engine.vectors import Ask, Vector, amounts_from, core_of, least
 
 if TYPE_CHECKING:
     from moorage_engine.index.pools import Pool
@@ -24,20 +25,51 @@ _RANKINGS = 256  # that are kept for a pool
 
 
 class _Alike:
-    __slots__ = ("core", "nodes", "room", "serial", "traits")
+    __slots__ = ("core", "nodes", "room", "serial", "traits", "useful")
 
     def __init__(self, room: Vector, traits: int, serial: int) -> None:
         self.room, self.traits, self.serial = room, traits, serial
         self.core = core_of(room)
+        self.useful: Vector | None = None  # of the room, once it has been priced
         self.nodes: dict[Path, list[tuple[int, Node]]] = {}  # by lowest domain, the oldest first; none once it is gone
 
 
+_Entry = tuple[int, Vector, Vector, int, int, _Alike]
+
+
 class _Ranking:
-    __slots__ = ("entries", "seen")
+    """The cheapest, then the tightest. Most searches want only the first few, so the rest are sorted on demand."""
+
+    __slots__ = ("_first", "_rest", "seen")
 
     def __init__(self) -> None:
-        self.entries: list[tuple[int, Vector, Vector, int, int, _Alike]] = []  # the cheapest, then the tightest
         self.seen = 0  # the serial up to which it has them
+        self._first: list[_Entry] = []
+        self._rest: list[_Entry] = []  # a heap
+
+    def __iter__(self) -> Iterator[_Alike]:
+        first, rest, position = self._first, self._rest, 0
+        while position < len(first) or rest:
+            if position == len(first):
+                first.append(heappop(rest))
+            if (alike := first[position][-1]).nodes:
+                yield alike
+            position += 1
+
+    def add(self, entry: _Entry) -> None:
+        if self._first and entry < self._first[-1]:
+            insort(self._first, entry)
+        else:
+            heappush(self._rest, entry)
+
+    def tidy(self, present: int) -> None:
+        """Let go of those that are gone."""
+        first, rest = self._first, self._rest
+        if len(first) + len(rest) > 2 * present:
+            first[:], rest[:] = ([entry for entry in entries if entry[-1].nodes] for entries in (first, rest))
+            heapify(rest)
+        while first and not first[0][-1].nodes:
+            del first[0]
 
 
 class _Sorting:
@@ -86,10 +118,10 @@ class Order:
     def nodes_for(self, pool: Pool, ask: Ask) -> Iterable[Node]:
         if self.is_best_fit:
             return pool.by_free.fitting(ask)
-        entries = self._ranking(pool, ask).entries
+        ranking = self._ranking(pool, ask)
         if self._occupancy:
-            return _sparing_whole_domains((entry[-1] for entry in entries), self._occupancy)
-        return (node for entry in entries if entry[-1].nodes for _, node in entry[-1].nodes[()])
+            return _sparing_whole_domains(ranking, self._occupancy)
+        return (node for alike in ranking for _, node in alike.nodes[()])
 
     def rank_of(self, node: Node, ask: Ask) -> tuple[int, ...]:
         """For a choice between nodes of different pools."""
@@ -110,9 +142,15 @@ class Order:
         return devices
 
     def take_in_the_mix(self) -> None:
-        if not self.spreads and (packer := Packer(self._state)).key != self._costs.key:
-            self._costs, self._sortings, self._traits = packer, {}, {}
-            self.is_best_fit = not packer and not self._occupancy
+        if self.spreads:
+            return
+        old, new = self._costs, Packer(self._state)
+        if new.key == old.key:
+            new.close()
+            return
+        old.close()
+        self._costs, self._sortings, self._traits = new, {}, {}
+        self.is_best_fit = not new and not self._occupancy
 
     def describe(self, node: Node, old: Iterable[Pool], new: Iterable[Pool]) -> None:
         self._traits.pop(node, None)
@@ -154,19 +192,19 @@ class Order:
         ranking = sorting.rankings[ask] = sorting.rankings.pop(ask) if ask in sorting.rankings else _Ranking()
         if len(sorting.rankings) > _RANKINGS:
             del sorting.rankings[next(iter(sorting.rankings))]
-        seen, cost, entries = ranking.seen, self._costs.cost, ranking.entries
+        seen, cost = ranking.seen, self._costs.cost
         if seen == sorting.last_serial:
             return ranking
         ranking.seen = sorting.last_serial
-        if len(entries) > 2 * len(sorting.alike):
-            entries[:] = [entry for entry in entries if entry[-1].nodes]
-        while entries and not entries[0][-1].nodes:
-            del entries[0]
+        ranking.tidy(len(sorting.alike))
         for it in reversed(sorting.alike.values()):
             if it.serial <= seen:
                 break
             if ask.fits(it.room):
-                insort(entries, (cost(it.room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it))
+                if it.useful is None:
+                    it.useful = self._costs.useful_part(it.room)
+                room = it.room if it.useful == it.room else least(it.room, it.useful + ask.vector)
+                ranking.add((cost(room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it))
         return ranking
 
 

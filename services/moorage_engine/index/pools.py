@@ -13,7 +13,9 @@ from moorage_engine.state import Node, State
 from moorage_engine.vectors import Ask, Vector, ask_for, core_of
 
 if TYPE_CHECKING:
+    from moorage_engine.index.backlog import Backlog
     from moorage_engine.index.demand import Choice
+    from moorage_engine.index.dozing import Dozing
 
 _NUMBER_BITS = 48
 # A pool takes a walk over the nodes to build, so some outlive their last waiting job.
@@ -65,6 +67,15 @@ class Shelf:
             else:
                 position = bisect_left(keys, ask.next_core(core) << _NUMBER_BITS, position + 1)
 
+    def has_room_for(self, ask: Ask) -> bool:
+        """In the core lanes."""
+        return next(self.fitting(ask), None) is not None
+
+    def fitting_among(self, nodes: Iterable[Node], ask: Ask) -> list[Node]:
+        """Those that have room for it now, in the shelf's order."""
+        keys = [self._key_of[node] for node in nodes if ask.fits(node.free) and node in self._key_of]
+        return [self._nodes[key] for key in sorted(keys)]
+
     def roomiest(self) -> Node | None:
         return self._nodes[self._keys[-1]] if self._keys else None
 
@@ -75,7 +86,10 @@ class Shelf:
 class Pool:
     """The present nodes that a constraint allows, for tasks that ask for the same resources."""
 
-    __slots__ = ("by_free", "by_size", "choices", "constraint", "levels", "order", "others", "required_levels")
+    __slots__ = (
+        *("awaited", "by_free", "by_size", "choices", "constraint", "dozing", "levels", "order", "others"),
+        "required_levels",
+    )
 
     def __init__(self, constraint: Constraint, others: Vector, nodes: list[Node], state: State, order: Order) -> None:
         self.constraint = constraint
@@ -86,6 +100,8 @@ class Pool:
         self.by_free = Shelf(((node, node.free) for node in nodes), others)
         self.by_size = Shelf(((node, node.size) for node in nodes), others)
         self.choices: dict[Choice, None] = {}
+        self.awaited: dict[Choice, None] = {}  # at least those that are crowded out, or have sleepers in their beds
+        self.dozing: dict[Backlog, Dozing] = {}
 
 
 def may_use(constraint: Constraint, node: Node) -> bool:
@@ -119,6 +135,7 @@ class Pools:
 
     def leave(self, pool: Pool, choice: Choice) -> None:
         pool.choices.pop(choice, None)
+        pool.awaited.pop(choice, None)
         if not pool.choices:
             self._idle[pool] = None
         if len(self._idle) > _IDLE_POOLS:

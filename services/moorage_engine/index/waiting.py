@@ -57,7 +57,7 @@ class Waiting:
     def wake_line(self, line: Line) -> None:
         """With its first job, if that sleeps by itself."""
         self.wake(line)
-        if (front := line.front()) and (watch := self.watches.get(front.job)):
+        if (front := line.front) and (watch := self.watches.get(front.job)):
             self.wake(watch)
 
     def watch(self, job: Job) -> Watch:
@@ -81,7 +81,7 @@ class Waiting:
             self._join(job)
         elif grows:
             self._join_growers(job)
-        if old_place and old_place.line.front() is None:
+        if old_place and old_place.line.front is None:
             self._close(old_place.line)
         if growing and not growing[0].entries:
             self._close_growers(growing[0])
@@ -157,14 +157,18 @@ class Waiting:
             backlog = self.backlogs[job.queue, pinned] = Backlog(job.queue, pinned)
             self._describe(backlog)
         user, alone = job.user if backlog.by_user else None, job if pinned or reservation else None
-        barred = None if job.attempts else backlog.terms.broken_by(job.user, job.priority, job.time_limit)
+        barred = (
+            None
+            if job.attempts or backlog.terms is NO_TERMS
+            else backlog.terms.broken_by(job.user, job.priority, job.time_limit)
+        )
         time_limit = job.time_limit if backlog.shortest else 0
         kind = job.shape, job.preemptible, job.elastic, job.displaced, user, alone, barred, time_limit
         line = backlog.lines.get(kind) or self._open(backlog, Kind(*kind))  # type: ignore[call-overload]
         if alone:
             self._judge(line)  # a user limit parks it only while it holds no reservation
         place = self.places[job] = Place(order_of(job), job.time_limit, job, line)
-        front = line.front()
+        front = line.front
         if front is None or place.order < front.order:
             backlog.withdraw(line)
             line.add(place)
@@ -174,18 +178,20 @@ class Waiting:
         if reservation and not reservation.claim and not pinned:
             backlog.holder = job
         order, longest = line.last_failure
-        if not line.beds or place.order < order or place.time_limit <= longest or line in self.beds.for_change:
+        if not line.beds:
+            self._rouse(line)
+        elif place.order < order or place.time_limit <= longest or line in self.beds.for_change:
             self.wake(line)
-        elif line.front() is place:
+        elif line.front is place:
             self.awake[backlog] = None
 
     def _leave(self, place: Place) -> None:
         line, backlog = place.line, place.line.backlog
         if backlog.holder is place.job:
             backlog.holder = None
-        if line in self.beds.for_change:
+        if line.beds and line in self.beds.for_change:
             self.wake(line)
-        if line.front() is place:
+        if line.front is place:
             line.remove(place)
             backlog.move_up(line, place)
             if not backlog.pinned:
@@ -251,3 +257,4 @@ class Waiting:
             for choice in demand.choices:
                 for pool in {part.pool: None for part in choice.parts}:
                     self.pools.leave(pool, choice)
+            demand.choices = []  # They refer back to it, and the collector rarely looks.

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from moorage_engine import parking
 from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.calendar import Calendar
 from moorage_engine.index.growers import wanted_by
 from moorage_engine.index.pools import Pool
 from moorage_engine.index.tenants import Tenancy, has_spare
+from moorage_engine.index.views import Views
 from moorage_engine.index.waiting import Waiting
 from moorage_engine.state import Attempt, Changes, Holding, Job, Node, Phase, Queue, Reservation, State
 from moorage_engine.vectors import greatest, least
@@ -33,6 +35,9 @@ class Index(Waiting):
         # For `waking`, which has yet to act on these.
         self.gains: dict[Ledger, None] = {}
         self.changed = False
+        self.doubts = 0  # for how many more successful searches the prospects are asked first
+        self.open_ended: dict[Job, None] = {}  # the holders without a start_by
+        self._views: Views | None = None
         self._last_uid = 0  # the highest that was ever filed
         self.top_shares: TopShares = {}  # when `waking` last looked
         leaving = {part: None for job in state.jobs.values() if job.attempt for part in job.attempt.leaving}
@@ -53,12 +58,21 @@ class Index(Waiting):
             for leaving in changes.leaving:
                 self.ends.set(leaving, leaving.end if leaving.nodes else NEVER)
             changes.leaving.clear()
-        for job in self.alarms.take_due(self.state.time):
-            changes.jobs[job] = None
+        if self.alarms.entries:
+            changes.jobs.update(dict.fromkeys(self.alarms.take_due(self.state.time)))
         if changes.jobs:
             for job in changes.jobs:
                 self._file(job)
             changes.jobs.clear()
+
+    def views(self) -> Views:
+        """Up to date. They cost nothing until they are first needed."""
+        views = self._views
+        if views is None or (views.exposure.touched and views.is_worn()):
+            views = self._views = Views(self.state, self.clearing)
+        if views.exposure.touched:
+            views.exposure.catch_up()
+        return views
 
     def _file(self, job: Job) -> None:
         attempt, reservation, now = job.attempt, job.reservation, self.state.time
@@ -70,6 +84,10 @@ class Index(Waiting):
         self.deadlines.set(job, attempt.deadline if attempt and not attempt.stop else NEVER)
         self.ends.set(job, reservation.end if reservation else job.end)
         self.tenancy.file(job)
+        if reservation and reservation.start_by is None:
+            self.open_ended[job] = None
+        elif self.open_ended:
+            self.open_ended.pop(job, None)
         if attempt and not attempt.stop:
             self._file_running(job, attempt)
             return
@@ -81,13 +99,14 @@ class Index(Waiting):
             self.suspects[job] = dict.fromkeys(reservation.ledgers)
 
     def _file_running(self, job: Job, attempt: Attempt) -> None:
-        now, spare = self.state.time, has_spare(job)
+        now, spare = self.state.time, job.elastic and has_spare(job)
         grows_from = NEVER
         if job.elastic and not job.held and not attempt.succeeded and wanted_by(job):
             grows_from = max(attempt.resized + self.state.policy.resize_cooldown, attempt.grows_from)
         safe_until = attempt.admitted + attempt.queue.spec.min_runtime
-        self.alarms.set(job, min(safe_until if safe_until > now else NEVER, grows_from if grows_from > now else NEVER))
-        self.file(job, waits=False, grows=grows_from <= now)
+        alarm = grows_from if grows_from > now else NEVER
+        self.alarms.set(job, safe_until if now < safe_until < alarm else alarm)
+        self.file(job, False, grows_from <= now)
         # It may have become somebody's victim.
         self.changed = True
         if spare and not self.contested:
@@ -95,11 +114,16 @@ class Index(Waiting):
         if backlog := self.backlogs.get((job.queue, False)):
             lowest = job.priority + (not spare)
             if backlog.fronts and backlog.fronts[0].job.priority >= lowest:
-                for place in [place for place in backlog.fronts if place.job.priority >= lowest]:
-                    self.wake_line(place.line)
+                self._wake_from(backlog, lowest)
+        if self._views:
+            self._views.exposure.touched.update(dict.fromkeys(attempt.nodes))
         for node in attempt.nodes:
             if node.required_by:
                 self.wake_all(self.beds.for_gain.get(node, {}))
+
+    def _wake_from(self, backlog: Backlog, priority: int) -> None:
+        for place in [place for place in backlog.fronts if place.job.priority >= priority]:
+            self.wake_line(place.line)
 
     def _contest(self) -> None:
         """Those who sleep have not lain down for their standing so far."""
@@ -110,7 +134,11 @@ class Index(Waiting):
                 self.wake(line)
 
     def _take_in_room(self, changes: Changes) -> None:
-        for ledger in changes.losses | changes.gains:
+        touched = changes.losses | changes.gains if changes.gains else changes.losses
+        if self._views:
+            self._views.exposure.touched.update(touched)
+            self._views.exposure.gains.update(changes.gains)
+        for ledger in touched:
             if isinstance(ledger, Node):
                 self.pools.reshelve(ledger)
                 if ledger.stopping or self.clearing:
@@ -126,10 +154,11 @@ class Index(Waiting):
             # A gain under a limit counts too: an open-ended reservation may then need nodes.
             for reservation in _in_doubt(ledger) if ledger.claimed else ledger.reserved:
                 self.suspects.setdefault(reservation.job, {})[ledger] = None
-        self.gains.update(changes.gains)
+        if changes.gains:
+            self.gains.update(changes.gains)
+            changes.gains.clear()
         self.changed = True
         changes.losses.clear()
-        changes.gains.clear()
 
     def _note_stopping(self, node: Node) -> None:
         for nodes, belongs in (
@@ -167,6 +196,7 @@ class Index(Waiting):
             changes.jobs.update((task.job, None) for task in self.state.tasks.values() if task.job.elastic)
         if changes.queues or changes.quotas or changes.policy:
             self.wake_watches_and_growers()
+            self._views = None
         self.changed = True
         self.top_shares = {}  # shares are of the cluster's total, and go by weight
         changes.nodes.clear()

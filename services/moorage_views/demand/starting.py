@@ -40,7 +40,7 @@ def started(step: Iterable[facts.Fact], among: dict[int, Job]) -> list[facts.Adm
 
 def lacks_room(index: Index, line: Line, could_use: Callable[[Group], object]) -> bool:
     """On some flavors with which a group could use more nodes."""
-    front = line.front()
+    front = line.front
     choices = [choice for choice in line.demand.choices if any(map(could_use, choice.shape.groups.values()))]
     if front is None or not choices:
         return False

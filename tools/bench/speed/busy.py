@@ -34,10 +34,10 @@ def _asking(gpus: int, cpus: int, gibibytes: int) -> Event:
 class BusyCluster:
     """It has a queue for every ten nodes, in three levels. A `plain` one has 20 at any size, and no quotas."""
 
-    def __init__(self, nodes: int, plain: bool = False) -> None:
+    def __init__(self, nodes: int, plain: bool = False, seed: int = 1) -> None:
         self.nodes, self._plain = nodes, plain
         self.decided: Counter[str] = Counter()  # by type, and by reason
-        self._rng, self._numbers = random.Random(1), count()
+        self._rng, self._numbers = random.Random(seed), count()
         shapes = list(_shapes())
         leaves = _PLAIN_QUEUES if plain else max(nodes * 9 // 100, _LATE)
         self._leaves = [self._rng.sample(shapes, _SHAPES_PER_QUEUE) for _ in range(leaves)]

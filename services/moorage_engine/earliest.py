@@ -1,0 +1,75 @@
+"""The earliest start_by for a job. A holder asks after most changes, so each search builds on the last."""
+
+from typing import NamedTuple
+
+from moorage_engine.accounting import NEVER
+from moorage_engine.admission import limits_are_ample
+from moorage_engine.draft import Draft
+from moorage_engine.index.demand import Choice
+from moorage_engine.index.leads import Leads
+from moorage_engine.index.whole import Index
+from moorage_engine.reserving import Plan, Search
+from moorage_engine.state import Job
+
+
+class Earliest(NamedTuple):
+    plan: Plan | None
+    clashed: bool  # whether a search failed in a way that no gain of room need end, as on a `fitting.Clash`
+
+
+def earliest(index: Index, draft: Draft, job: Job, before: int = NEVER) -> Earliest:
+    """At an equal time, on the earlier flavor."""
+    plan, clashed = None, False
+    for choice in index.places[job].line.choices:
+        if choice.crowded_out and not index.ends.entries:
+            continue  # No time limit will give any room back.
+        sooner, its_clash = _earliest_on(choice, index, draft, job, before)
+        if sooner and sooner.start_by is not None:
+            plan, before = sooner, sooner.start_by
+        clashed |= its_clash
+    return Earliest(plan, clashed)
+
+
+def has_a_plan_still(index: Index, draft: Draft, job: Job, before: int) -> bool:
+    """True only if `earliest` would find one: the nodes of the last that it found have room before that time."""
+    line = index.places[job].line
+    for choice, leads in line.leads.items():
+        if leads.planned and choice in line.choices and _only_nodes_count(index, job, choice):
+            if Search(index, draft, job, choice, leads.planned).earliest(before):
+                return True
+            leads.planned = {}
+    return False
+
+
+def _earliest_on(choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Earliest:
+    is_lone = len(index.awake) <= 1 and len(index.state.holders) <= 1  # It searches rarely, so leads would not pay.
+    if is_lone or not _only_nodes_count(index, job, choice):
+        search = Search(index, draft, job, choice)
+        return Earliest(search.earliest(before), search.clashed)
+    leads = index.places[job].line.leads.setdefault(choice, Leads())
+    plan = _by_its_leads(leads, choice, index, draft, job, before)
+    leads.planned = dict.fromkeys(plan.placement.nodes) if plan else {}
+    return Earliest(plan, False)
+
+
+def _by_its_leads(leads: Leads, choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Plan | None:
+    if job.reservation and leads.follow(index.views().exposure.improved, job, choice, before):
+        if leads.has_news:
+            search = Search(index, draft, job, choice, leads.nodes)
+            if plan := search.earliest(leads.before):
+                return plan
+            leads.begin(search.with_room, leads.before)
+        if leads.before == before:
+            return None
+    search = Search(index, draft, job, choice)
+    plan = search.earliest(before)
+    leads.begin(search.with_room, plan.start_by if plan and plan.start_by is not None else before)
+    return plan
+
+
+def _only_nodes_count(index: Index, job: Job, choice: Choice) -> bool:
+    """Then the search is exhaustive, and each node's room counts by itself."""
+    state = index.state
+    if len(choice.parts) > 1 or choice.parts[0].pool.levels or job.required_node or state.policy.usage_half_life:
+        return False
+    return limits_are_ample(state, job, state.queues[job.queue], choice.shape.least)

@@ -1,0 +1,95 @@
+"""The engine's short cuts only save time: without them, it decides the same."""
+
+import random
+from itertools import islice
+
+import orjson
+import pytest
+
+from moorage_engine import earliest, facts, making_room, offers, turns, waking
+from moorage_engine.index import line, openings, order, tenants, views
+from moorage_engine.index.whole import Index
+from moorage_engine.packing import Packer
+from moorage_journal.codec import encode
+from tests.engine.histories import history
+from tests.engine.options import with_options
+from tests.simulating import simulate
+from tools.bench.speed.busy import BusyCluster
+from tools.bench.speed.driving import Driver, queue
+
+
+def take_none(patch):
+    def sleep_in_the_shapes_bed(index, it, queue, obstacles):
+        it.demand.await_room()
+        waking.let_sleep(index, it, queue, waking.asks_of(it.choices), it.demand.for_soon, obstacles)
+
+    turn = turns.Turn.__init__
+    patch.setattr(turns.Turn, "__init__", lambda *given, has_rivals: turn(*given, has_rivals=False))
+    patch.setattr(turns, "let_line_sleep", sleep_in_the_shapes_bed)
+    patch.setattr(offers, "obstacle_at_a_glance", lambda *_: None)
+    patch.setattr(earliest, "_only_nodes_count", lambda *_: False)
+    patch.setattr(making_room.RoomMaker, "_without_victims", lambda *_: None)
+    patch.setattr(making_room.RoomMaker, "_is_of_use", lambda *_: True)
+    patch.setattr(Packer, "_useful_part_of", lambda _, room: room)
+    patch.setattr(tenants, "_MOST_NOTED", 0)
+    patch.setattr(order, "_RANKINGS", 0)
+
+
+def take_all(patch):
+    """Also where they would not pay, and with indexes that are often made anew."""
+    patch.setattr(Index, "doubts", property(lambda _: 1, lambda *_: None), raising=False)
+    patch.setattr(views, "_SPARE", 0)
+    patch.setattr(openings, "_FEW_NEWS", 2)
+    patch.setattr(line, "_BLOCK", 2)
+    patch.setattr(views, "_CHANGES_FOR_EACH_NODE", 10)
+
+
+def with_and_without(decide):
+    made = []
+    for change in take_all, take_none:
+        with pytest.MonkeyPatch.context() as patch:
+            change(patch)
+            made.append(decide())
+    return made
+
+
+def contended(seed):
+    """Ten leaves in three levels on 40 nodes, with every setting that bears on who may take what."""
+    rng, cluster, decisions = random.Random(seed), BusyCluster(40, seed=seed), []
+
+    def varied(event):
+        if event["type"] == "queue.set" and "quota" in event:
+            event = event | {"parent": f"t{int(event['queue'][1:]) % 4}", "weight": rng.choice([1, 1, 2])}
+            rare = {"limit": {"gpu": 40}}, {"quota": {}}, {"order": "greedy"}, {"order": "fifo"}, {"min_runtime": 5}
+            rare += {"reclaim": "never"}, {"reclaim": "lower_priority"}, {"preempt": "never"}
+            return event | {name: value for it in rare for name, value in it.items() if rng.random() < 0.12}
+        if event["type"] == "job.submitted":
+            event = event | {"priority": rng.choice([0, 0, 1, 2]) * (seed % 2), "preemptible": rng.random() > 0.03}
+            if rng.random() < 0.2:
+                elastic = {"count": 4, "min_count": 1, "elastic": True, "resources": {"gpu": 1, "cpu": 2}}
+                return event | elastic | {"selector": {}}
+        return event
+
+    policy = {"type": "policy.set", "rebalance": seed % 3 == 0, "usage_half_life": 60 * (seed % 5 == 4)}
+    tree = [queue("A"), queue("B"), *(queue(f"t{n}", parent="AB"[n % 2]) for n in range(4))]
+    driver = Driver([policy, *tree, *map(varied, cluster.settings())])
+    for step in range(12):
+        for fact in driver.feed(map(varied, cluster.events(14) if step else islice(cluster.backlog(), 150)), 2000):
+            if isinstance(fact, facts.Decision):
+                decisions.append(orjson.loads(encode(fact, 0, 0)))
+                cluster.hear(decisions[-1])
+    return decisions
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_in_a_random_history(seed):
+    events = with_options(seed) if seed % 2 else history(seed)
+    short, long = with_and_without(lambda: simulate(events).decisions)
+    assert short == long
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_where_many_queues_contend(seed):
+    short, long = with_and_without(lambda: contended(seed))
+    assert short == long
+    assert {"fits", "backfill", "first_in_queue", "making_room"} <= {decision["reason"] for decision in short}
