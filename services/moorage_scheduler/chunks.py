@@ -3,6 +3,7 @@
 Offsets cannot show a loss, because transaction markers leave gaps in them anyway.
 """
 
+import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -65,24 +66,46 @@ class Cutter:
         self._assignment: object = None
         self._inbox = Inbox()
         self._count = 0
+        self._reading: asyncio.Task[None] | None = None
 
     async def cut(self) -> Chunk | None:
         """None while the group is rebalancing, or has given the inputs to another."""
-        if not self._seek():
+        await self.stop_reading()
+        if not self._seek() or not await self._read(0 if self._inbox else _WAIT_MS):
             return None
-        wanted = {self._partitions[topic]: topic for topic in INPUTS if not self._inbox.has(topic)}
+        chunk = self._take()
+        if chunk.batch.records:
+            self._reading = asyncio.create_task(self._read_ahead())
+        return chunk
+
+    async def stop_reading(self) -> None:
+        """Raises what reading ahead has met."""
+        reading, self._reading = self._reading, None
+        if reading:
+            reading.cancel()
+            await asyncio.wait([reading])
+            if not reading.cancelled():
+                reading.result()
+
+    async def _read_ahead(self) -> None:
+        """The consumer fetches no more of a topic until its last fetch is taken. A step would miss what came since."""
+        while all(map(self._inbox.is_short_of, INPUTS)) and self._is_assignment_unchanged():
+            await self._read(_WAIT_MS)
+
+    async def _read(self, wait_ms: int) -> bool:
+        wanted = {self._partitions[topic]: topic for topic in INPUTS if self._inbox.is_short_of(topic)}
         try:
-            fetched = await self._consumer.getmany(*wanted, timeout_ms=0 if self._inbox else _WAIT_MS) if wanted else {}
+            fetched = await self._consumer.getmany(*wanted, timeout_ms=wait_ms) if wanted else {}
         except NoOffsetForPartitionError:  # A rebalance has wiped the positions.
             self._assignment = None
-            return None
+            return False
         if not self._is_assignment_unchanged():
-            return None
+            return False
         for partition, messages in fetched.items():
             topic = wanted[partition]
-            self._inbox.add(Record(topic, each.offset, each.key, each.value or b"") for each in messages)
+            self._inbox.add([Record(topic, each.offset, each.key, each.value or b"") for each in messages])
             self._positions[topic] = messages[-1].offset + 1
-        return self._take()
+        return True
 
     def _take(self) -> Chunk:
         records = self._inbox.take()

@@ -4,8 +4,8 @@ import gc
 
 
 def shorten_pauses() -> None:
-    """New objects are looked at once, 100,000 at a time, and not again until 100 million more were made than freed."""
-    gc.set_threshold(100_000, 1000, 0)
+    """New objects are looked at once, 50,000 at a time, and not again until 100 million more were made than freed."""
+    gc.set_threshold(50_000, 2000, 0)
 
 
 def free_spent_states() -> None:

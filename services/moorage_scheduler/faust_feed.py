@@ -205,7 +205,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             isolation_level="read_committed",
             auto_offset_reset="none",
             enable_auto_commit=False,
-            fetch_max_wait_ms=100,  # A seek waits for the fetch in flight.
+            fetch_max_wait_ms=200,  # A seek waits for the fetch in flight.
             max_poll_interval_ms=2**31 - 1,  # A scheduler that waits its turn does not poll.
             heartbeat_interval_ms=300,  # A standby hears of its turn only with one, but they are most of idle CPU.
             session_timeout_ms=int(SESSION_SECONDS * 1000),
@@ -219,11 +219,19 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
     async def cut(self, names: Mapping[Topic, str], run: Run) -> Chunk | None:
         if self._cutter is None or self._cutter.run is not run:
+            await self._drop_cutter()
             self._cutter = Cutter(self._ensure_consumer(), names, run)
         return await self._cutter.cut()
 
+    async def _drop_cutter(self) -> None:
+        cutter, self._cutter = self._cutter, None
+        if cutter:
+            with suppress(errors.KafkaError):  # If it still matters, the next cutter meets it too.
+                await cutter.stop_reading()
+
     async def on_thread_stop(self) -> None:
         """Leaving the group takes a broker. Without one, Faust would wait for ever."""
+        await self._drop_cutter()
         # It raises again whatever has ended the consumer, which the feed has reported.
         await asyncio.wait([asyncio.gather(super().on_thread_stop(), return_exceptions=True)], timeout=STOP_SECONDS)
         if self._consumer is not None:

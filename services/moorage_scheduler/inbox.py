@@ -18,6 +18,9 @@ class Inbox:
     def has(self, topic: Topic) -> bool:
         return bool(self._waiting[topic])
 
+    def is_short_of(self, topic: Topic) -> bool:
+        return len(self._waiting[topic]) < 2 * INPUTS_PER_STEP
+
     def add(self, records: Iterable[Record]) -> None:
         for record in records:
             self._waiting[record.topic].append(record)

@@ -1,7 +1,7 @@
 """From an input record to a fact with its defaults filled in, or to the rejection that is recorded in its place."""
 
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -51,7 +51,10 @@ def _like_an_earlier_one(data: dict[str, Any]) -> facts.JobSubmitted | None:
     run_text, labels_text, text = _json_text(run), _json_text(labels), orjson.dumps(rest)
     if max(len(text), len(run_text), len(labels_text)) > _SHORT or (like := _pattern(text)) is None:
         return None
-    return replace(like, id=id, job=name, groups=[replace(like.groups[0], run=run_text)], labels=labels_text)
+    of_job, group = like
+    if run:
+        group = replace(group, run=run_text)
+    return facts.JobSubmitted(**of_job, id=id, job=name, groups=[group], labels=labels_text)
 
 
 def _is_plain(name: object) -> bool:
@@ -59,14 +62,16 @@ def _is_plain(name: object) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _pattern(text: bytes) -> facts.JobSubmitted | None:
+def _pattern(text: bytes) -> tuple[dict[str, Any], facts.Group] | None:
     """None unless it is valid even with the largest `run` and `labels` that count as short."""
     try:
         event = validate_event(orjson.loads(text) | {"job": "any", "run": _LONGEST, "labels": _LONGEST})
         assert isinstance(event, events.JobSubmitted)
-        return _submission(event)
+        job = _submission(event)
     except InvalidEvent:
         return None
+    shared = {it.name: getattr(job, it.name) for it in fields(job) if it.name not in ("id", "job", "groups", "labels")}
+    return shared, replace(job.groups[0], run=_json_text({}))
 
 
 def _as_it_is(event: events.Event) -> facts.Event:

@@ -6,7 +6,7 @@ import time
 
 import psutil
 import pytest
-from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from moorage_log.interface import LogError, Outgoing
 from moorage_log.sqlite.log import SqliteLog
@@ -80,6 +80,18 @@ async def test_a_backlog_comes_whole_in_bounded_steps_and_starves_no_topic(log, 
         await asyncio.sleep(0.02)  # as a step would
     assert got == sent
     await quiet_batch(feed, time.monotonic())
+
+
+async def test_what_comes_in_several_parts_during_a_step_is_fetched_for_the_next(kafka_log, new_feed):
+    sent = await send(kafka_log, Topic.JOBS, [0])
+    feed = await lead(new_feed(kafka_log))
+    assert await take(feed, 1) == sent
+    producer = Producer({"bootstrap.servers": kafka_log.address.removeprefix("kafka://")})
+    for number in range(6):
+        producer.produce(kafka_log.names[Topic.JOBS], b"%d" % number, partition=0)
+        producer.flush()
+        time.sleep(0.2)  # noqa: ASYNC251 - A step holds the loop.
+    assert [record.value for record in (await feed.poll(10)).records][:3] == [b"0", b"1", b"2"]
 
 
 async def test_a_second_scheduler_waits_its_turn_and_the_first_misses_nothing(log, new_feed):
