@@ -15,7 +15,7 @@ from tests.engine.histories import history
 from tests.engine.options import with_options
 from tests.simulating import simulate
 from tools.bench.speed.busy import BusyCluster
-from tools.bench.speed.driving import Driver, queue
+from tools.bench.speed.driving import Driver, ended, job, node, queue
 
 
 def take_none(patch):
@@ -79,6 +79,41 @@ def contended(seed):
                 decisions.append(orjson.loads(encode(fact, 0, 0)))
                 cluster.hear(decisions[-1])
     return decisions
+
+
+def each_of_its_own_shape(seed):
+    """Jobs keep coming and ending in two queues, on six nodes."""
+    rng, decisions = random.Random(seed), []
+    orders = [queue(name, order=rng.choice(["backfill", "greedy"])) for name in "ab"]
+    driver = Driver([*orders, *(node(n, gpu=8, memory="64Gi") for n in range(6))])
+    for step in range(30):
+        ends = [ended([task]) for task in driver.state.tasks if rng.random() < 0.2]
+        asked = [{"gpu": rng.choice([1, 2, 4, 8]), "memory": f"{rng.randint(1, 40_000)}Mi"} for _ in range(6)]
+        limit = {"time_limit": rng.randint(100, 900)} if seed % 2 else {}
+        jobs = [job(f"j{step}-{n}", rng.choice("ab"), it, **limit) for n, it in enumerate(asked)]
+        decisions += [encode(fact, 0, 0) for fact in driver.feed([*ends, *jobs], 1000)]
+    assert driver.decided["finish"] > 30
+    return decisions
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_where_no_two_jobs_have_the_same_shape(seed):
+    """No line dozes while the prospects are always asked, so the usual way is compared too."""
+    short, long = with_and_without(lambda: each_of_its_own_shape(seed))
+    assert short == long == each_of_its_own_shape(seed)
+
+
+def test_a_line_skips_no_block_that_has_a_job_short_enough(monkeypatch):
+    monkeypatch.setattr(line, "_BLOCK", 3)
+    rng, waiting, places = random.Random(1), line.Line(None, None, None), []
+    for number in rng.sample(range(1000), 1000):
+        places.append(line.Place(number, rng.randint(1, 60), None, waiting))
+        waiting.add(places[-1])
+        if len(places) > 50:
+            waiting.remove(places.pop(rng.randrange(50)))
+        first, longest = rng.randrange(1000), rng.randint(1, 12)
+        expected = min((it for it in places if it.order >= first and it.time_limit <= longest), default=None)
+        assert waiting.first(first, longest) is expected
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -52,6 +52,6 @@ def _to_the_end(driver: Driver, jobs: list[Event]) -> float:
 WORKLOADS: dict[str, tuple[Callable[[int], float], int]] = {  # with the full size
     "every job a different shape": (every_job_a_shape, 10_000),
     "every node a different size": (every_node_a_size, 10_000),
-    "a queue for each user": (a_queue_for_each_user, 4000),
+    "a queue for each user": (a_queue_for_each_user, 10_000),
     "a reservation on each node": (many_reservations, 600),
 }
