@@ -40,7 +40,10 @@ class Clearance(NamedTuple):
 def best_clearance(
     index: Index, draft: Draft, job: Job, queue: Queue, fits_now: Size | None, any_size: bool = False
 ) -> Clearance | list[Obstacle]:
-    """The largest. At equal size: without victims, then on the earlier flavor, then with victims that come sooner."""
+    """The largest. At equal size: without victims, then on the earlier flavor, then with victims that come sooner.
+
+    With `any_size`, it only tells whether there is one, and may stop at the minimum.
+    """
     found, obstacles = [], []
     for choice in index.places[job].line.choices:
         maker = RoomMaker(index, draft, job, queue, choice)

@@ -49,7 +49,10 @@ def sure_to_start(index: Index, place: Place, queue: Queue) -> Offer | None:
 
 
 def to_start(index: Index, draft: Draft, job: Job, queue: Queue, has_rivals: bool = False) -> Offer | list[Obstacle]:
-    """At the largest size that fits, now or after lawful evictions. At equal size, no eviction comes first."""
+    """At the largest size that fits, now or after lawful evictions. At equal size, no eviction comes first.
+
+    With rivals, the offer may be stale from the start, so that its size is worked out only when its turn comes.
+    """
     choices = index.places[job].line.choices
     if index.doubts and (obstacle := obstacle_at_a_glance(index, job, queue, choices)):
         index.doubts = _DOUBTS

@@ -6,11 +6,12 @@ Offsets cannot show a loss, because transaction markers leave gaps in them anywa
 import asyncio
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.errors import NoOffsetForPartitionError
+from aiokafka.errors import KafkaError, NoOffsetForPartitionError
 
 from moorage_log.interface import Record
 from moorage_scheduler.feed import Batch
@@ -67,18 +68,25 @@ class Cutter:
         self._inbox = Inbox()
         self._count = 0
         self._reading: asyncio.Task[None] | None = None
+        self._is_closed = False
 
     async def cut(self) -> Chunk | None:
         """None while the group is rebalancing, or has given the inputs to another."""
-        await self.stop_reading()
+        await self._stop_reading()
         if not self._seek() or not await self._read(0 if self._inbox else _WAIT_MS):
             return None
         chunk = self._take()
-        if chunk.batch.records:
+        if chunk.batch.records and not self._is_closed:
             self._reading = asyncio.create_task(self._read_ahead())
         return chunk
 
-    async def stop_reading(self) -> None:
+    async def close(self) -> None:
+        """A cut may still be under way."""
+        self._is_closed = True
+        with suppress(KafkaError):  # If it still matters, the next cutter meets it too.
+            await self._stop_reading()
+
+    async def _stop_reading(self) -> None:
         """Raises what reading ahead has met."""
         reading, self._reading = self._reading, None
         if reading:

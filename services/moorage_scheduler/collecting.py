@@ -9,5 +9,5 @@ def shorten_pauses() -> None:
 
 
 def free_spent_states() -> None:
-    """A state is full of cycles, and would otherwise stay until that walk."""
+    """A state is full of cycles, and would otherwise stay until the next walk over all objects."""
     gc.collect()

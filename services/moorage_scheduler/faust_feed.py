@@ -226,8 +226,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
     async def _drop_cutter(self) -> None:
         cutter, self._cutter = self._cutter, None
         if cutter:
-            with suppress(errors.KafkaError):  # If it still matters, the next cutter meets it too.
-                await cutter.stop_reading()
+            await cutter.close()
 
     async def on_thread_stop(self) -> None:
         """Leaving the group takes a broker. Without one, Faust would wait for ever."""

@@ -17,7 +17,7 @@ from moorage_schemas import limits
 from moorage_simulator.simulation import Simulation
 from tests.engine import repeating
 from tests.engine.histories import history, profile_of
-from tests.simulating import inputs_of, job, node, queue, simulate
+from tests.simulating import event, inputs_of, job, node, queue, simulate
 from tools.bench.speed.driving import Driver, ended
 
 ROUND_SECONDS = 10_000
@@ -98,6 +98,27 @@ def test_spent_prices_and_demands_are_freed_without_the_collector():
         assert alive() - before == {Packer: 1}
     finally:
         gc.enable()
+
+
+def test_a_queue_that_fills_and_empties_beside_full_nodes_leaves_nothing():
+    driver = Driver([queue("greedy", order="greedy"), node("n", cpu=4), job("runs", cpu=4), job("waits", cpu=4)])
+    for number in range(20):
+        driver.feed([job(f"j{number}", cpu=2, queue="greedy")])
+        assert census(driver.decider)["Dozing"]
+        driver.feed([event("job.cancelled", job=f"j{number}")])
+    assert not census(driver.decider)["Dozing"]
+
+
+@pytest.mark.usefixtures("little_is_remembered")
+def test_views_that_nobody_asks_any_more_keep_no_nodes_that_are_gone():
+    driver = Driver([node("stays", cpu=1)])
+    driver.decider.engine.index.views()
+    for number in range(300):
+        driver.feed([node(f"n{number}", cpu=4), job(f"j{number}", cpu=4)])
+        driver.feed([ended(list(driver.state.tasks)), event("node.removed", node=f"n{number}")])
+        if number == 9:
+            early = census(driver.decider)["Node"]
+    assert census(driver.decider)["Node"] <= early
 
 
 @pytest.mark.parametrize("seed", [4, 14])

@@ -6,10 +6,13 @@ import time
 
 import psutil
 import pytest
+from aiokafka import AIOKafkaConsumer
+from aiokafka import TopicPartition as Partition
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from moorage_log.interface import LogError, Outgoing
 from moorage_log.sqlite.log import SqliteLog
+from moorage_scheduler.chunks import Cutter, Run
 from moorage_scheduler.faust_feed import FaustFeed
 from moorage_scheduler.feed import Deposed
 from moorage_scheduler.plain_feed import PlainFeed
@@ -92,6 +95,17 @@ async def test_what_comes_in_several_parts_during_a_step_is_fetched_for_the_next
         producer.flush()
         time.sleep(0.2)  # noqa: ASYNC251 - A step holds the loop.
     assert [record.value for record in (await feed.poll(10)).records][:3] == [b"0", b"1", b"2"]
+
+
+async def test_a_cut_that_ends_after_closing_reads_no_further(kafka_log):
+    await send(kafka_log, Topic.JOBS, [1])
+    async with AIOKafkaConsumer(bootstrap_servers=kafka_log.address.removeprefix("kafka://")) as consumer:
+        consumer.assign([Partition(kafka_log.names[topic], 0) for topic in INPUTS])
+        cutter = Cutter(consumer, kafka_log.names, Run(dict.fromkeys(INPUTS, 0)))
+        await cutter.close()
+        while not (await cutter.cut()).batch.records:
+            pass
+        assert not [task for task in asyncio.all_tasks() if task.get_coro().__name__ == "_read_ahead"]
 
 
 async def test_a_second_scheduler_waits_its_turn_and_the_first_misses_nothing(log, new_feed):

@@ -22,7 +22,7 @@ class Leads:
         self._seen = 0
 
     def begin(self, nodes: Nodes, before: int) -> None:
-        """After a search over all nodes has found no start before this time."""
+        """Once it is known that there is no start before this time, and that only these have room for a task."""
         self.nodes, self.before, self.has_news = nodes, before, False
 
     def follow(self, improved: Recent, holder: Job, choice: Choice, before: int) -> bool:

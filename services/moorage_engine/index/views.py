@@ -39,6 +39,11 @@ class Views:
         has_many = len(self.known) > _VIEWS_FOR_EACH_QUEUE * (len(state.queues) + _SPARE)
         return has_many or self.exposure.changed.count > _CHANGES_FOR_EACH_NODE * (len(state.nodes) + _SPARE)
 
+    def is_neglected(self) -> bool:
+        """While nobody asks, what has changed piles up, with nodes that are long gone."""
+        state = self.exposure.state
+        return len(self.exposure.touched) > 2 * (len(state.nodes) + len(state.queues) + _SPARE)
+
     def layers_for(self, reaches: tuple[Reach, ...]) -> list[Layer]:
         upward = [reaches[lowest:] for lowest in range(len(reaches) + 1)]
         self._layers.update({each: Layer(self.exposure, each) for each in upward if each not in self._layers})

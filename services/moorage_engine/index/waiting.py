@@ -243,6 +243,9 @@ class Waiting:
         self._follow_users(line, ())
         backlog.awake.pop(line, None)
         backlog.woken.pop(line, None)
+        for _, pool, _ in line.demand.choices[0].parts if line.demand.choices else ():
+            if (dozing := pool.dozing.get(backlog)) and not dozing.bed:
+                del pool.dozing[backlog]
         del backlog.lines[line.kind], line.demand.lines[line]
         if not backlog.lines:
             del self.backlogs[backlog.name, backlog.pinned]

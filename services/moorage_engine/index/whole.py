@@ -138,6 +138,8 @@ class Index(Waiting):
         if self._views:
             self._views.exposure.touched.update(touched)
             self._views.exposure.gains.update(changes.gains)
+            if self._views.is_neglected():
+                self._views = None
         for ledger in touched:
             if isinstance(ledger, Node):
                 self.pools.reshelve(ledger)
