@@ -177,13 +177,13 @@ class RoomMaker:
         if first and not self._become_entitled(trial, size, first):
             return None
         node = self._index.state.nodes.get(self._job.required_node or "")
+        is_plain = len(self._choice.parts) == 1 and not self._choice.parts[0].pool.levels
 
         def candidates(limit: Ledger | None) -> Iterator[Victim]:
             if limit:
                 return law.candidates(limit)
             return law.candidates_on(node) if node else law.candidates(of_use=self._is_of_use if is_plain else None)
 
-        is_plain = len(self._choice.parts) == 1 and not self._choice.parts[0].pool.levels
         clearing = self._cleared(trial, size, candidates)
         return self._concluded(clearing, size) if clearing else None
 

@@ -174,11 +174,6 @@ def _ways(left: _Leftover, gpu: int) -> Iterator[tuple[int | None, tuple[int, ..
 class Spreader:
     """Under `spread`: how full the node would be, in the resource that the task would fill most."""
 
-    key = ()
-
-    def close(self) -> None:
-        """It holds nothing."""
-
     def traits_of(self, node: Node) -> int:
         return node.size
 

@@ -86,7 +86,7 @@ def let_line_sleep(index: Index, line: Line, queue: Queue, obstacles: Sequence[O
     is_one_task = len(demand.choices) == len(choice.parts) == count == 1
     is_private = len(demand.lines) == 1 and not demand.for_later and not backlog.shortest
     if is_one_task and is_private and choice.crowded_out and not pool.by_free.has_room_for(group.ask):
-        dozing = pool.dozing.get(backlog) or pool.dozing.setdefault(backlog, Dozing(backlog, pool))
+        dozing = pool.dozing.get(backlog) or pool.dozing.setdefault(backlog, Dozing(pool))
         dozing.count(group.ask)
         bed, choice.crowded_out = dozing.bed, False
     else:

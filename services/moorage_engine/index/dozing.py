@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from moorage_engine.vectors import Ask, LaneSet, Vector, ask_for, least
 
 if TYPE_CHECKING:
-    from moorage_engine.index.backlog import Backlog
     from moorage_engine.index.pools import Pool
     from moorage_engine.index.sleep import Sleepers
 
@@ -21,10 +20,9 @@ BEFORE_ALL = -(1 << 128)  # as an order
 class Dozing:
     """Those of one queue that want the nodes of one pool."""
 
-    __slots__ = ("_floors", "backlog", "bed", "next_order", "pool")
+    __slots__ = ("_floors", "bed", "next_order", "pool")
 
-    def __init__(self, backlog: Backlog, pool: Pool) -> None:
-        self.backlog = backlog
+    def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self.bed: Sleepers = {}
         self.next_order = BEFORE_ALL  # Since room was last freed, those before it have been looked at.

@@ -36,7 +36,7 @@ class Leads:
             self._terms = terms
             return False
         self.before = min(self.before, before)
-        for node in improved.since(seen) if seen != improved.count else ():
+        for node in improved.since(seen):
             if group.ask.fits(node.free + node.freed_by(self.before - 1)) and node in pool.by_size:
                 self.nodes[node], self.has_news = None, True
         return len(self.nodes) <= _MOST + group.min_count

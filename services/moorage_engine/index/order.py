@@ -142,7 +142,7 @@ class Order:
         return devices
 
     def take_in_the_mix(self) -> None:
-        if self.spreads:
+        if isinstance(self._costs, Spreader):
             return
         old, new = self._costs, Packer(self._state)
         if new.key == old.key:
