@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from moorage_engine import earliest, facts, making_room, offers, turns, waking
-from moorage_engine.index import line, openings, order, tenants, views
+from moorage_engine.index import line, openings, order, views
 from moorage_engine.index.whole import Index
 from moorage_engine.packing import Packer
 from moorage_journal.codec import encode
@@ -31,7 +31,6 @@ def take_none(patch):
     patch.setattr(making_room.RoomMaker, "_without_victims", lambda *_: None)
     patch.setattr(making_room.RoomMaker, "_is_of_use", lambda *_: True)
     patch.setattr(Packer, "_useful_part_of", lambda _, room: room)
-    patch.setattr(tenants, "_MOST_NOTED", 0)
     patch.setattr(order, "_RANKINGS", 0)
 
 

@@ -57,7 +57,10 @@ FIELDS = {
     Workload: ("submissions due counts mix", ""),
     Average: ("sums", "level era"),
     Lanes: ("names flavors shares_gpus", "_numbers plenty flavored"),
-    Ledger: ("", "size free held reserved by_rank promised claimed timed freed_at _starting_at stopping stops"),
+    Ledger: (
+        "",
+        "size free held reserved by_rank promised claimed committed timed freed_at _starting_at stopping stops",
+    ),
     Node: ("spec number present lapsed cordon ports bad_devices", "name tasks devices required_by counted"),
     Queue: (
         "spec past",

@@ -9,7 +9,6 @@ from moorage_engine.vectors import Ask, LaneSet, Vector
 Entry = tuple[int, int, Job]  # lower priority first, then the later start
 
 NOBODY = -NEVER  # as a highest priority
-_MOST_NOTED = 20_000  # so that filing them holds no step up for long
 
 
 class Tenants:
@@ -31,45 +30,24 @@ class Tenants:
 
 
 class Tenancy:
-    """Until somebody looks for victims, running jobs that are not elastic are only noted. Many end before that."""
-
-    __slots__ = ("_by_queue", "_filed", "_noted", "lenders")
+    __slots__ = ("_filed", "lenders", "of")
 
     def __init__(self) -> None:
+        self.of: dict[Queue, Tenants] = {}
         self.lenders: dict[Queue, None] = {}  # the queues that have a job with tasks to spare
-        self._by_queue: dict[Queue, Tenants] = {}
-        self._noted: dict[Job, None] = {}
         self._filed: dict[Job, tuple[Queue, Ask, Entry, tuple[list[Entry], ...]]] = {}
-
-    @property
-    def of(self) -> dict[Queue, Tenants]:
-        if self._noted:
-            for job in self._noted:
-                self._add(job)
-            self._noted.clear()
-        return self._by_queue
 
     def file(self, job: Job) -> None:
         if job in self._filed:
             self._remove(job)
-        if job.attempt and not job.elastic and len(self._noted) < _MOST_NOTED:
-            self._noted[job] = None
-        else:
-            self._noted.pop(job, None)
-            self._add(job)
-
-    def _add(self, job: Job) -> None:
         lists: tuple[list[Entry], ...]
         if job.attempt and job.runs_on:
             queue, entry = job.attempt.queue, (job.priority, -job.attempt.admitted_tasks.start, job)
-            tenants, ask = self._by_queue.get(queue) or self._by_queue.setdefault(queue, Tenants()), job.shape.least.ask
+            tenants, ask = self._tenants_of(queue), job.shape.least.ask
             lists = (tenants.jobs, tenants.with_spare) if has_spare(job) else (tenants.jobs,)
         elif job.reservation and job.reservation.claim:
             queue, entry = job.reservation.queue, (job.priority, -job.uid, job)
-            tenants, ask = (
-                self._by_queue.get(queue) or self._by_queue.setdefault(queue, Tenants()),
-                job.reservation.size.ask,
-            )
+            tenants, ask = self._tenants_of(queue), job.reservation.size.ask
             lists = (tenants.claims,)
         else:
             return
@@ -80,16 +58,19 @@ class Tenancy:
         if tenants.with_spare:
             self.lenders[queue] = None
 
+    def _tenants_of(self, queue: Queue) -> Tenants:
+        return self.of.get(queue) or self.of.setdefault(queue, Tenants())
+
     def _remove(self, job: Job) -> None:
         queue, ask, entry, lists = self._filed.pop(job)
         for entries in lists:
             del entries[bisect_left(entries, entry)]
-        tenants = self._by_queue[queue]
+        tenants = self.of[queue]
         tenants.count(ask, -1)
         if not tenants.with_spare:
             self.lenders.pop(queue, None)
         if not tenants.asks:
-            del self._by_queue[queue]
+            del self.of[queue]
 
 
 def has_spare(job: Job) -> bool:
