@@ -1,5 +1,6 @@
 """The earliest start_by for a job. A holder asks after most changes, so each search builds on the last."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 from moorage_engine.accounting import NEVER
@@ -7,9 +8,15 @@ from moorage_engine.admission import limits_are_ample
 from moorage_engine.draft import Draft
 from moorage_engine.index.demand import Choice
 from moorage_engine.index.leads import Leads
+from moorage_engine.index.vacancies import vacancy_at
 from moorage_engine.index.whole import Index
+from moorage_engine.quotas import AS_IT_IS
 from moorage_engine.reserving import Plan, Search
 from moorage_engine.state import Job
+from moorage_engine.victims import where_entitled
+
+_FEW_NODES = 16  # A search among so few is faster than one that passes the ends of all running jobs.
+_MORE_NODES = 4  # times as many
 
 
 class Earliest(NamedTuple):
@@ -42,14 +49,42 @@ def has_a_plan_still(index: Index, draft: Draft, job: Job, before: int) -> bool:
 
 
 def _earliest_on(choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Earliest:
-    is_lone = len(index.awake) <= 1 and len(index.state.holders) <= 1  # It searches rarely, so leads would not pay.
+    is_lone = len(index.awake) <= 1 and len(index.state.holders) <= 1  # It searches rarely, so no short cut would pay.
     if is_lone or not _only_nodes_count(index, job, choice):
         search = Search(index, draft, job, choice)
         return Earliest(search.earliest(before), search.clashed)
+    if len(nodes := choice.parts[0].pool.by_size) <= _FEW_NODES:  # as for every job with a required node
+        search = Search(index, draft, job, choice, dict.fromkeys(nodes.roomiest_first()))
+        return Earliest(search.earliest(before), False)
+    if choice.demand.is_common and _outranks_nobody(index, job, choice):
+        return Earliest(_by_vacancies(choice, index, draft, job, before), False)
     leads = index.places[job].line.leads.setdefault(choice, Leads())
     plan = _by_its_leads(leads, choice, index, draft, job, before)
     leads.planned = dict.fromkeys(plan.placement.nodes) if plan else {}
     return Earliest(plan, False)
+
+
+def _by_vacancies(choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Plan | None:
+    """Among ever more of the nodes that could be vacant soonest, until no other could do better."""
+    part, holder = choice.parts[0], index.places[job].line.backlog.holder
+    vacancies = index.views().vacancies_for(part).in_order(index.state.time)
+    own = dict.fromkeys(holder.reservation.plan) if holder and holder.reservation else {}  # They do not bind it.
+    in_time, tried = bisect_left(vacancies, (before,)), part.count
+    while True:
+        nodes = own | {vacancy[-1]: None for vacancy in vacancies[: min(tried, in_time)]}
+        plan = Search(index, draft, job, choice, nodes).earliest(before)
+        if tried >= in_time:
+            return plan
+        if plan and plan.start_by is not None:
+            last = max(vacancy_at(plan.start_by, node) for node in plan.placement.nodes)
+            if last < vacancies[tried]:
+                return plan
+        tried *= _MORE_NODES
+
+
+def _outranks_nobody(index: Index, job: Job, choice: Choice) -> bool:
+    """In another queue."""
+    return not where_entitled(index.state.queues[job.queue], choice.shape.least, AS_IT_IS)
 
 
 def _by_its_leads(leads: Leads, choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Plan | None:
@@ -70,6 +105,6 @@ def _by_its_leads(leads: Leads, choice: Choice, index: Index, draft: Draft, job:
 def _only_nodes_count(index: Index, job: Job, choice: Choice) -> bool:
     """Then the search is exhaustive, and each node's room counts by itself."""
     state = index.state
-    if len(choice.parts) > 1 or choice.parts[0].pool.levels or job.required_node or state.policy.usage_half_life:
+    if len(choice.parts) > 1 or choice.parts[0].pool.levels or state.policy.usage_half_life:
         return False
     return limits_are_ample(state, job, state.queues[job.queue], choice.shape.least)

@@ -139,7 +139,7 @@ class _Round:
     def share_out(self, eager: dict[Queue, list[Growers]], budget: int) -> list[_Grower]:
         grown: dict[_Grower, None] = {}
         wishes = {queue: self._wishes(its_growers) for queue, its_growers in eager.items()}
-        for _, adds, grower, group, node in in_queue_order(wishes, self._state, self._usage):
+        for _, adds, grower, group, node in in_queue_order(wishes, self._state, self._usage, {}):
             outlook = self._outlook(grower, group)
             if not group.ask.fits(outlook.on(node)) or self._limit_in_the_way(outlook):
                 continue  # another queue was first

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from moorage_engine.accounting import NEVER, Ledger
+from moorage_engine.accounting import Ledger
 from moorage_engine.admission import Obstacle
 from moorage_engine.clearing import Candidates, Clearing
 from moorage_engine.clearing_domains import clear_a_domain
@@ -19,7 +19,7 @@ from moorage_engine.placement import with_free_room
 from moorage_engine.quotas import AS_IT_IS, Usage, entitles
 from moorage_engine.shapes import Size
 from moorage_engine.sizing import downward, largest
-from moorage_engine.state import Job, Node, Queue
+from moorage_engine.state import Job, Node, Queue, promised_to
 from moorage_engine.trial import Trial
 from moorage_engine.vectors import ask_for, core_of
 from moorage_engine.victims import Law, Victim, where_entitled
@@ -61,7 +61,7 @@ class RoomMaker:
         self._job = job
         self._queue = queue
         self._choice = choice
-        self._promised = NEVER if not job.reservation or job.reservation.start_by is None else job.reservation.start
+        self._promised = promised_to(job)
         self._hoped: dict[Queue, None] = {}  # where evictions of its own could have entitled it at a size that failed
         self.obstacles: list[Obstacle] = []
 

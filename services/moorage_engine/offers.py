@@ -16,7 +16,7 @@ from moorage_engine.keeping import has_waited_long_enough
 from moorage_engine.limiting import limits_of
 from moorage_engine.making_room import Clearance, best_clearance
 from moorage_engine.prospects import obstacle_at_a_glance
-from moorage_engine.state import Job, Queue
+from moorage_engine.state import Job, Queue, promised_to
 from moorage_engine.vectors import Ask, Vector
 from moorage_engine.waking import asks_of, let_claim_sleep, let_sleep, may_reach_across, may_take_in_its_queue
 
@@ -104,7 +104,7 @@ def to_start_or_reserve(
     is_due_one = job.required_node or (queue.spec.order != "greedy" and job is line.backlog.first())
     if isinstance(found, Offer) or (own.claim if own else not is_due_one):
         return found
-    before = own.start if own and own.start_by is not None else NEVER
+    before = promised_to(job)
     if has_rivals and has_a_plan_still(index, draft, job, before):
         return Offer(job, None, -1, line.choices)
     plan, clashed = earliest(index, draft, job, before)
@@ -136,6 +136,7 @@ def offer_or_sleep(
     else:
         let_sleep(index, watch, queue, asks_of(line.choices), demand.for_later, found)
         lie_down(watch, demand.for_later)
+        demand.latest_start = max(demand.latest_start, promised_to(job))
         node = state.nodes.get(job.required_node) if job.required_node else None
         for ledger in (*limits_of(state, job, queue), queue.quota_as_limit, node):
             if ledger:

@@ -1,9 +1,11 @@
 """The pass, repeated until it decides nothing: jobs with a required node, the other waiting jobs, and then growth."""
 
+from collections.abc import Iterator
 from heapq import heappop
 
 from moorage_engine import evicting, reserving, starts
 from moorage_engine.admission import Start
+from moorage_engine.crowding import Crowding, joins_a_crowd
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.earliest import earliest
 from moorage_engine.growth import grow
@@ -13,7 +15,7 @@ from moorage_engine.making_room import Clearance
 from moorage_engine.offers import Offer, offer_or_sleep, to_start_or_reserve
 from moorage_engine.queue_order import in_queue_order
 from moorage_engine.quotas import AS_IT_IS
-from moorage_engine.state import Job, order_of
+from moorage_engine.state import Job, Queue, order_of
 from moorage_engine.turns import Turn
 from moorage_engine.waking import wake_for_changes
 from moorage_schemas.reasons import Reason
@@ -29,7 +31,7 @@ def make_passes(index: Index, draft: Draft, budget: int) -> bool:
         if index.changed:
             wake_for_changes(index)
         spent = _next_with_a_required_node(index, draft, budget) if index.pinned else 0
-        if not spent and index.awake:
+        if not spent and (index.awake or index.crowds.members):
             spent = _in_queue_order(index, draft, budget)
         if not spent and index.eager:
             spent = grow(index, draft, budget)
@@ -51,15 +53,10 @@ def _next_with_a_required_node(index: Index, draft: Draft, budget: int) -> int:
 
 
 def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
-    state, turns = index.state, {}
-    for backlog in list(index.awake):
-        if backlog.fronts:
-            queue = state.queues[backlog.name]
-            turns[queue] = Turn(index, draft, backlog, queue, has_rivals=len(index.awake) > 1).offers()
-        else:
-            del index.awake[backlog]
-    spent = 0
-    for offer in in_queue_order(turns, state, AS_IT_IS) if turns else ():
+    state, turns, spent = index.state, _turns(index, draft), 0
+    crowding = Crowding(index, draft) if index.crowds.members else None
+    merges = crowding.merges if crowding else {}
+    for offer in in_queue_order(turns, state, AS_IT_IS, merges) if turns or merges else ():
         job = offer.job
         if offer.made_at != draft.version:
             if index.places[job].line.parked:
@@ -67,6 +64,8 @@ def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
             if not isinstance(fresh := to_start_or_reserve(index, draft, job, state.queues[job.queue]), Offer):
                 continue
             offer = fresh
+        if crowding:
+            crowding.before_taking(offer)
         moves = job.reservation is not None and isinstance(offer.what, reserving.Plan)
         given_back = draft.given_back
         spent += _take(index, draft, offer, budget - spent)
@@ -77,6 +76,18 @@ def _in_queue_order(index: Index, draft: Draft, budget: int) -> int:
             break
         wake_for_changes(index)
     return spent
+
+
+def _turns(index: Index, draft: Draft) -> dict[Queue, Iterator[Offer]]:
+    """Of the queues that are awake, unless they join a crowd."""
+    turns, has_rivals = {}, len(index.awake) > 1 or bool(index.crowds.members)
+    for backlog in list(index.awake):
+        index.crowds.discard(backlog)
+        if not backlog.fronts:
+            del index.awake[backlog]
+        elif not joins_a_crowd(index, backlog, queue := index.state.queues[backlog.name]):
+            turns[queue] = Turn(index, draft, backlog, queue, has_rivals=has_rivals).offers()
+    return turns
 
 
 def _take(index: Index, draft: Draft, offer: Offer, budget: int) -> int:

@@ -1,6 +1,6 @@
 """Queue order: between siblings, from the top down, an entitled job goes first, then the lower share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heapreplace
 from typing import Protocol, TypeVar
 
@@ -19,6 +19,8 @@ class Wish(Protocol):
 
 
 Next = TypeVar("Next", bound=Wish)
+# Merges what a queue's children offer, and more. It is told whether that is all there is to merge.
+Merge = Callable[[dict[Queue, Iterator[Next]], bool], Iterator[Next]]
 
 
 def rank_at(state: State, side: Queue, job: Job, usage: Vector, ask: Ask, adds: Vector) -> tuple[bool, int, int, int]:
@@ -32,24 +34,30 @@ def rank_at(state: State, side: Queue, job: Job, usage: Vector, ask: Ask, adds: 
     return borrows, its_share, -job.priority, job.uid
 
 
-def in_queue_order(leaves: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
+def in_queue_order(
+    leaves: dict[Queue, Iterator[Next]], state: State, usage: Usage, merges: Mapping[Queue | None, Merge[Next]]
+) -> Iterator[Next]:
     """Merge what the leaves offer. The choice is made again after each, so the caller acts on one before the next."""
-    if len(leaves) == 1:
+    if len(leaves) == 1 and not merges:
         return next(iter(leaves.values()))
-    children: dict[Queue | None, dict[Queue, None]] = {}
-    for leaf in leaves:
-        for queue in leaf.path:
+    children: dict[Queue | None, dict[Queue, None]] = {parent: {} for parent in merges}
+    for lowest in (*leaves, *merges):
+        for queue in lowest.path if lowest else ():
             children.setdefault(queue.parent, {})[queue] = None
     streams = dict(leaves)
     for parent in sorted(children, key=lambda queue: -len(queue.path) if queue else 0):
         below = {child: streams[child] for child in children[parent]}
-        merged = next(iter(below.values())) if len(below) == 1 else _merged(below, state, usage)
+        if parent in merges:
+            above = [queue.parent for queue in parent.path] if parent else []
+            merged = merges[parent](below, all(len(children[fork]) == 1 and fork not in merges for fork in above))
+        else:
+            merged = next(iter(below.values())) if len(below) == 1 else _merged(below, state, usage)
         if parent:
             streams[parent] = merged
     return merged
 
 
-def _ranked(state: State, side: Queue, usage: Usage, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
+def ranked(state: State, side: Queue, usage: Usage, wish: Next) -> tuple[bool, int, int, int, Next, Queue]:
     used, job, best = usage.of(side), wish.job, None
     for ask, adds in wish.options:
         rank = rank_at(state, side, job, used, ask, adds)
@@ -59,12 +67,12 @@ def _ranked(state: State, side: Queue, usage: Usage, wish: Next) -> tuple[bool, 
 
 
 def _merged(streams: dict[Queue, Iterator[Next]], state: State, usage: Usage) -> Iterator[Next]:
-    heap = [_ranked(state, queue, usage, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
+    heap = [ranked(state, queue, usage, wish) for queue, stream in streams.items() if (wish := next(stream, None))]
     heapify(heap)
     while heap:
         _, _, _, _, first, queue = heap[0]
         yield first
         if wish := next(streams[queue], None):
-            heapreplace(heap, _ranked(state, queue, usage, wish))
+            heapreplace(heap, ranked(state, queue, usage, wish))
         else:
             heappop(heap)

@@ -223,6 +223,11 @@ def order_of(job: Job) -> int:
     return job.uid - (job.priority << 64)
 
 
+def promised_to(job: Job) -> int:
+    """Its start_by, or `NEVER`."""
+    return job.reservation.start if job.reservation and job.reservation.start_by is not None else NEVER
+
+
 class FinishedJob(NamedTuple):
     name: str
     uid: int

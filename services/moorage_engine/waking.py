@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from moorage_engine import placement
+from moorage_engine.accounting import NEVER
 from moorage_engine.admission import Obstacle
 from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.demand import Choice, Demand
@@ -14,7 +15,7 @@ from moorage_engine.index.pools import Pool
 from moorage_engine.index.sleep import Sleeper, Sleepers, Watch, lie_down
 from moorage_engine.index.whole import Index, TopShares
 from moorage_engine.quotas import entitles, share
-from moorage_engine.state import Job, Node, Queue
+from moorage_engine.state import Job, Node, Queue, promised_to
 from moorage_engine.vectors import Ask, Vector
 
 
@@ -241,9 +242,18 @@ def _wake_lines(index: Index, choice: Choice, is_free: bool) -> None:
 
 
 def _wake_watches(index: Index, demand: Demand, ask: Ask, nodes: list[Node]) -> None:
-    hopeful = [node for node in nodes if ask.fits(node.free + node.timed)]
-    for watch in list(demand.for_later) if hopeful else ():
+    hopeful = [node for node in nodes if _has_room_before(demand.latest_start, node, ask)]
+    if not hopeful:
+        return
+    demand.latest_start = 0
+    for watch in list(demand.for_later):
         assert isinstance(watch, Watch)
-        start_by = watch.job.reservation.start_by if watch.job.reservation else None
-        if start_by is None or any(ask.fits(node.free + node.freed_by(start_by - 1)) for node in hopeful):
+        start_by = promised_to(watch.job)
+        if any(_has_room_before(start_by, node, ask) for node in hopeful):
             index.wake(watch)
+        else:
+            demand.latest_start = max(demand.latest_start, start_by)
+
+
+def _has_room_before(time: int, node: Node, ask: Ask) -> bool:
+    return ask.fits(node.free + node.timed) and (time == NEVER or ask.fits(node.free + node.freed_by(time - 1)))

@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from moorage_engine import earliest, facts, making_room, offers, turns, waking
-from moorage_engine.index import line, openings, order, views
+from moorage_engine.index import demand, line, openings, order, views
 from moorage_engine.index.whole import Index
 from moorage_engine.packing import Packer
 from moorage_journal.codec import encode
@@ -16,6 +16,9 @@ from tests.engine.options import with_options
 from tests.simulating import simulate
 from tools.bench.speed.busy import BusyCluster
 from tools.bench.speed.driving import Driver, ended, job, node, queue
+
+_BESIDE_A_CROWD = "quotas", "limits", "shortest", "other shapes", "time limits", "priorities", "pinned", "elastic"
+_BESIDE_A_CROWD += "long waits", "changes"
 
 
 def take_none(patch):
@@ -32,24 +35,32 @@ def take_none(patch):
     patch.setattr(making_room.RoomMaker, "_is_of_use", lambda *_: True)
     patch.setattr(Packer, "_useful_part_of", lambda _, room: room)
     patch.setattr(order, "_RANKINGS", 0)
+    patch.setattr(demand.Demand, "is_common", False)
 
 
 def take_all(patch):
     """Also where they would not pay, and with indexes that are often made anew."""
     patch.setattr(Index, "doubts", property(lambda _: 1, lambda *_: None), raising=False)
     patch.setattr(views, "_SPARE", 0)
+    patch.setattr(earliest, "_FEW_NODES", 1)
     patch.setattr(openings, "_FEW_NEWS", 2)
     patch.setattr(line, "_BLOCK", 2)
     patch.setattr(views, "_CHANGES_FOR_EACH_NODE", 10)
 
 
+def take_all_as_in_a_crowd(patch):
+    take_all(patch)
+    patch.setattr(demand.Demand, "is_common", True)
+
+
 def with_and_without(decide):
+    """What is decided with each set of short cuts, and as often what is decided with none."""
     made = []
-    for change in take_all, take_none:
+    for change in take_all, take_all_as_in_a_crowd, take_none:
         with pytest.MonkeyPatch.context() as patch:
             change(patch)
             made.append(decide())
-    return made
+    return made[:2], made[2:] * 2
 
 
 def contended(seed):
@@ -95,11 +106,55 @@ def each_of_its_own_shape(seed):
     return decisions
 
 
+def a_queue_for_each_user(seed):
+    """Most of 30 users run one of three shapes. Each seed draws what else there is, and so what can be taken as read."""
+    rng, decisions = random.Random(seed), []
+    has = {name for name in _BESIDE_A_CROWD if rng.random() < 0.25}
+
+    def sometimes(name, fields, chance=0.15):
+        return fields if name in has and rng.random() < chance else {}
+
+    def settings(number):
+        fields = {"order": rng.choice(["backfill", "backfill", "greedy", "fifo"]), "weight": rng.choice([1, 1, 2])}
+        fields |= sometimes("quotas", {"quota": {"gpu": 2}}) | sometimes("limits", {"limit": {"gpu": 4}})
+        fields |= sometimes("shortest", {"backfill_order": "shortest"}, 0.4)
+        return queue(f"u{number}", parent=parents[number % len(parents)], allow_required_node=True, **fields)
+
+    def submission(name):
+        user = rng.randrange(30)
+        fields = shapes[user % 3] | sometimes("other shapes", rng.choice(shapes))
+        fields |= sometimes("time limits", {"time_limit": rng.choice([20, 20, 45, 300])}, 0.9)
+        fields |= sometimes("priorities", {"priority": 1}) | sometimes("pinned", {"required_node": "n1"}, 0.05)
+        return job(name, f"u{user}", **fields | sometimes("elastic", {"count": 3, "min_count": 1, "elastic": True}))
+
+    shapes = [{"resources": {"gpu": rng.choice([1, 2, 4])}, "count": rng.choice([1, 1, 3])} for _ in range(3)]
+    parents = rng.choice([[None], ["A"], ["A", "B"], ["A", None], ["B", "C"]])
+    policy = {"type": "policy.set", "reserve_after": 20 if "long waits" in has else 3600, "start_timeout": 3600}
+    tree = [queue("A"), queue("B"), queue("C", parent="B"), *map(settings, range(30))]
+    driver = Driver([policy, *tree, *(node(n, gpu=rng.choice([4, 8])) for n in range(8))])
+    for step in range(25):
+        events = [ended([task.id]) for task in driver.state.tasks.values() if rng.random() < 0.2]
+        events += [submission(f"j{step}-{n}") for n in range(5 if step else 60)]
+        if "changes" in has:
+            cancellation = {"type": "job.cancelled", "job": rng.choice(list(driver.state.jobs) or ["j0-0"])}
+            change = rng.choice([[cancellation], [settings(rng.randrange(30))], [node(rng.randrange(10), gpu=8)], []])
+            events = [*change, *events] if step else events
+        decisions += [encode(fact, 0, 0) for fact in driver.feed(events, rng.choice([1, 5000]))]
+    assert driver.decided["finish"] > 10
+    return decisions
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_where_many_queues_are_alike(seed):
+    short, long = with_and_without(lambda: a_queue_for_each_user(seed))
+    assert short == long
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_where_no_two_jobs_have_the_same_shape(seed):
     """No line dozes while the prospects are always asked, so the usual way is compared too."""
     short, long = with_and_without(lambda: each_of_its_own_shape(seed))
-    assert short == long == each_of_its_own_shape(seed)
+    assert short == long == [each_of_its_own_shape(seed)] * 2
 
 
 def test_a_line_skips_no_block_that_has_a_job_short_enough(monkeypatch):
@@ -126,4 +181,4 @@ def test_in_a_random_history(seed):
 def test_where_many_queues_contend(seed):
     short, long = with_and_without(lambda: contended(seed))
     assert short == long
-    assert {"fits", "backfill", "first_in_queue", "making_room"} <= {decision["reason"] for decision in short}
+    assert {"fits", "backfill", "first_in_queue", "making_room"} <= {decision["reason"] for decision in short[0]}

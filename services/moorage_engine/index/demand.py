@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from moorage_engine.index.line import Line
     from moorage_engine.index.sleep import Sleepers
 
+_MANY_LINES = 128
+
 
 class Part(NamedTuple):
     group: Group
@@ -23,7 +25,7 @@ class Part(NamedTuple):
 class Demand:
     """A shape that has waiting or growing jobs, in whatever queues."""
 
-    __slots__ = ("choices", "for_free", "for_later", "for_soon", "growers", "lines", "shape")
+    __slots__ = ("choices", "for_free", "for_later", "for_soon", "growers", "latest_start", "lines", "shape")
 
     def __init__(self, shape: Shape, pools: Pools, lanes: Lanes) -> None:
         self.shape = shape
@@ -34,6 +36,12 @@ class Demand:
         self.for_free: Sleepers = {}
         self.for_soon: Sleepers = {}
         self.for_later: Sleepers = {}
+        self.latest_start = 0  # No job in that bed was promised a later one. NEVER, if one was promised none.
+
+    @property
+    def is_common(self) -> bool:
+        """Whether so many queues want it that it pays to deal with them together."""
+        return len(self.lines) >= _MANY_LINES
 
     def await_room(self) -> None:
         """Whenever something lies down in one of its beds, or it is found to be crowded out."""

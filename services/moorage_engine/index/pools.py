@@ -40,6 +40,9 @@ class Shelf:
     def __contains__(self, node: object) -> bool:
         return node in self._key_of
 
+    def __len__(self) -> int:
+        return len(self._keys)
+
     def put(self, node: Node, room: Vector) -> None:
         key, old = self._key(node, room), self._key_of.get(node)
         if old == key:

@@ -1,15 +1,20 @@
-"""The layers of openings that each kind of job sees."""
+"""The layers of openings that each kind of job sees, and the vacancies."""
 
 from typing import NamedTuple
 
+from moorage_engine.index.demand import Part
 from moorage_engine.index.exposure import Exposure
 from moorage_engine.index.openings import Ground, Layer, Reach
+from moorage_engine.index.pools import Pool
+from moorage_engine.index.vacancies import Vacancies
 from moorage_engine.state import Node, Queue, State
+from moorage_engine.vectors import Ask
 
 # Nodes and priorities that are gone stay in them, so they are made anew now and then.
 _CHANGES_FOR_EACH_NODE = 100
 _VIEWS_FOR_EACH_QUEUE = 16
 _SPARE = 100
+_VACANCIES_KEPT = 256
 
 
 class Hope(NamedTuple):
@@ -33,6 +38,7 @@ class Views:
         self.exposure = Exposure(state)
         self.known: dict[tuple[object, ...], View] = {}
         self._layers: dict[tuple[Reach, ...], Layer] = {(): Ground(self.exposure, clearing)}
+        self._vacancies: dict[tuple[Ask, Pool], Vacancies] = {}
 
     def is_worn(self) -> bool:
         state = self.exposure.state
@@ -43,6 +49,13 @@ class Views:
         """While nobody asks, what has changed piles up, with nodes that are long gone."""
         state = self.exposure.state
         return len(self.exposure.touched) > 2 * (len(state.nodes) + len(state.queues) + _SPARE)
+
+    def vacancies_for(self, part: Part) -> Vacancies:
+        if (key := (part.group.ask, part.pool)) not in self._vacancies:
+            if len(self._vacancies) >= _VACANCIES_KEPT:
+                self._vacancies.clear()
+            self._vacancies[key] = Vacancies(*key, self.exposure.changed)
+        return self._vacancies[key]
 
     def layers_for(self, reaches: tuple[Reach, ...]) -> list[Layer]:
         upward = [reaches[lowest:] for lowest in range(len(reaches) + 1)]

@@ -7,6 +7,7 @@ from heapq import heappush
 from moorage_engine import parking
 from moorage_engine.accounting import Ledger
 from moorage_engine.index.backlog import Backlog
+from moorage_engine.index.crowds import Crowds
 from moorage_engine.index.demand import Demand
 from moorage_engine.index.growers import Appetite, Entry, Growers, appetite_of
 from moorage_engine.index.line import Kind, Line, Place
@@ -33,6 +34,7 @@ class Waiting:
         # What is awake, for each of the three parts of a pass.
         self.pinned: list[tuple[int, Job]] = []  # a heap, which may hold entries that are out of date
         self.awake: dict[Backlog, None] = {}
+        self.crowds = Crowds()
         self.eager: dict[str, dict[Growers, None]] = {}
 
     def wake(self, sleeper: Sleeper) -> None:
@@ -250,6 +252,7 @@ class Waiting:
         if not backlog.lines:
             del self.backlogs[backlog.name, backlog.pinned]
             self.awake.pop(backlog, None)
+            self.crowds.discard(backlog)
         self._forget_if_unused(line.demand)
 
     def _forget_if_unused(self, demand: Demand) -> None:

@@ -140,6 +140,9 @@ class Index(Waiting):
             self._views.exposure.gains.update(changes.gains)
             if self._views.is_neglected():
                 self._views = None
+        for ledger in touched if self.crowds.members else ():
+            if isinstance(ledger, Queue) and (it := self.backlogs.get((ledger.name, False))) and it in self.crowds:
+                self.awake[it] = None  # It ranks differently now.
         for ledger in touched:
             if isinstance(ledger, Node):
                 self.pools.reshelve(ledger)
@@ -173,6 +176,7 @@ class Index(Waiting):
                 nodes.pop(node, None)
 
     def _take_in_settings(self, changes: Changes) -> None:
+        self.awake.update(self.crowds.disperse())
         changes.jobs.update((one.job, None) for node in changes.nodes for one in node.reserved)
         for node in changes.nodes:
             if not node.present:  # Its bed would keep it for ever.
