@@ -35,6 +35,7 @@ def take_none(patch):
     patch.setattr(making_room.RoomMaker, "_is_of_use", lambda *_: True)
     patch.setattr(Packer, "_useful_part_of", lambda _, room: room)
     patch.setattr(order, "_RANKINGS", 0)
+    patch.setattr(order.Order, "_batch", lambda *_: None)
     patch.setattr(demand.Demand, "is_common", False)
 
 
@@ -43,6 +44,7 @@ def take_all(patch):
     patch.setattr(Index, "doubts", property(lambda _: 1, lambda *_: None), raising=False)
     patch.setattr(views, "_SPARE", 0)
     patch.setattr(earliest, "_FEW_NODES", 1)
+    patch.setattr(order, "_BATCH_SIZE", 0)
     patch.setattr(openings, "_FEW_NEWS", 2)
     patch.setattr(line, "_BLOCK", 2)
     patch.setattr(views, "_CHANGES_FOR_EACH_NODE", 10)
@@ -107,7 +109,7 @@ def each_of_its_own_shape(seed):
 
 
 def a_queue_for_each_user(seed):
-    """Most of 30 users run one of three shapes. Each seed draws what else there is, and so what can be taken as read."""
+    """Most of 30 users run one of three shapes. Each seed draws what else there is."""
     rng, decisions = random.Random(seed), []
     has = {name for name in _BESIDE_A_CROWD if rng.random() < 0.25}
 
@@ -142,6 +144,26 @@ def a_queue_for_each_user(seed):
         decisions += [encode(fact, 0, 0) for fact in driver.feed(events, rng.choice([1, 5000]))]
     assert driver.decided["finish"] > 10
     return decisions
+
+
+def on_nodes_of_nearly_one_size(seed):
+    """Some have more memory than their GPUs could use, beside any task, and some only beside a small one."""
+    rng, decisions = random.Random(seed), []
+    driver = Driver(node(n, gpu=2, cpu=16, memory=f"{rng.randint(50, 110)}Gi") for n in range(30))
+    for step in range(30):
+        ends = [ended([task]) for task in driver.state.tasks if rng.random() < 0.2]
+        asked = [{"gpu": 1, "cpu": rng.randint(1, 4), "memory": f"{8 << rng.randrange(3)}Gi"} for _ in range(4)]
+        asked.append({"cpu": 1, "memory": f"{rng.choice([20, 60])}Gi"})
+        jobs = [job(f"j{step}-{n}", "default", it) for n, it in enumerate(asked)]
+        decisions += [encode(fact, 0, 0) for fact in driver.feed([*ends, *jobs], 1000)]
+    assert driver.decided["finish"] > 30
+    return decisions
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_where_no_two_nodes_have_the_same_size(seed):
+    short, long = with_and_without(lambda: on_nodes_of_nearly_one_size(seed))
+    assert short == long
 
 
 @pytest.mark.parametrize("seed", range(40))

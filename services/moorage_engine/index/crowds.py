@@ -1,4 +1,4 @@
-"""Queues that are awake, but so many and so alike that a pass asks them only as far as it must. `crowding` does that."""
+"""Queues that are awake, but so many and so alike that a pass asks them only as far as it must: see `crowding`."""
 
 from bisect import bisect_left, insort
 from typing import Any, NamedTuple

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from heapq import heapify, heappop, heappush
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from moorage_engine.devices import DeviceAsk
@@ -16,12 +18,13 @@ from moorage_engine.index.levels import Occupancy, Path
 from moorage_engine.packing import ENTERED_LAST, Packer, Spreader
 from moorage_engine.shapes import Group
 from moorage_engine.state import Node, State
-from moorage_engine.vectors import Ask, Vector, amounts_from, core_of, least
+from moorage_engine.vectors import Ask, Vector, amounts_from, core_of, greatest, least
 
 if TYPE_CHECKING:
     from moorage_engine.index.pools import Pool
 
 _RANKINGS = 256  # that are kept for a pool
+_BATCH_SIZE = 4  # on average, for batches to pay
 
 
 class _Alike:
@@ -37,15 +40,26 @@ class _Alike:
 _Entry = tuple[int, Vector, Vector, int, int, _Alike]
 
 
+class _Batch:
+    """Rooms with the same traits and useful part, as on nodes of nearly one size. Most asks price them as one."""
+
+    __slots__ = ("columns", "floor", "roof")
+
+    def __init__(self, alikes: list[_Alike]) -> None:
+        self.columns = list(zip(*((it.core, it.room, it.traits, it.serial, it) for it in alikes), strict=True))
+        self.floor, self.roof = reduce(least, self.columns[1]), reduce(greatest, self.columns[1])
+
+
 class _Ranking:
     """The cheapest, then the tightest. Most searches want only the first few, so the rest are sorted on demand."""
 
     __slots__ = ("_first", "_rest", "seen")
 
-    def __init__(self) -> None:
-        self.seen = 0  # the serial up to which it has them
+    def __init__(self, entries: list[_Entry], seen: int) -> None:
+        self.seen = seen  # the serial up to which it has them
         self._first: list[_Entry] = []
-        self._rest: list[_Entry] = []  # a heap
+        self._rest = entries
+        heapify(entries)
 
     def __iter__(self) -> Iterator[_Alike]:
         first, rest, position = self._first, self._rest, 0
@@ -80,6 +94,8 @@ class _Sorting:
         self.alike: dict[tuple[Vector, int], _Alike] = {}  # in order of their serials
         self._filed: dict[Node, tuple[_Alike, Path, int]] = {}
         self.last_serial = 0
+        self.batches: dict[tuple[Vector, int], _Batch] = {}  # of the first alikes, by useful part and traits
+        self.batched = 0  # the last serial in them
 
     def put(self, node: Node, traits: int, domain: Path) -> None:
         if (filed := self._filed.get(node)) and filed[0].room == node.free:
@@ -189,10 +205,11 @@ class Order:
             sorting = self._sortings[pool] = _Sorting()
             for node in pool.by_size.roomiest_first():
                 self._put(sorting, node)
-        ranking = sorting.rankings[ask] = sorting.rankings.pop(ask) if ask in sorting.rankings else _Ranking()
+            self._batch(sorting)
+        ranking = sorting.rankings[ask] = sorting.rankings.pop(ask, None) or self._first_ranking(sorting, ask)
         if len(sorting.rankings) > _RANKINGS:
             del sorting.rankings[next(iter(sorting.rankings))]
-        seen, cost = ranking.seen, self._costs.cost
+        seen = ranking.seen
         if seen == sorting.last_serial:
             return ranking
         ranking.seen = sorting.last_serial
@@ -201,11 +218,35 @@ class Order:
             if it.serial <= seen:
                 break
             if ask.fits(it.room):
-                if it.useful is None:
-                    it.useful = self._costs.useful_part(it.room)
-                room = it.room if it.useful == it.room else least(it.room, it.useful + ask.vector)
-                ranking.add((cost(room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it))
+                ranking.add(self._entry(it, ask))
         return ranking
+
+    def _entry(self, it: _Alike, ask: Ask) -> _Entry:
+        if it.useful is None:
+            it.useful = self._costs.useful_part(it.room)
+        room = it.room if it.useful == it.room else least(it.room, it.useful + ask.vector)
+        return self._costs.cost(room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it
+
+    def _batch(self, sorting: _Sorting) -> None:
+        """Every new mix has all nodes priced anew, for each ask."""
+        groups: dict[tuple[Vector, int], list[_Alike]] = {}
+        for it in sorting.alike.values():
+            it.useful = self._costs.useful_part(it.room)
+            groups.setdefault((it.useful, it.traits), []).append(it)
+        if len(groups) * _BATCH_SIZE <= len(sorting.alike):
+            sorting.batches, sorting.batched = {key: _Batch(each) for key, each in groups.items()}, sorting.last_serial
+
+    def _first_ranking(self, sorting: _Sorting, ask: Ask) -> _Ranking:
+        entries: list[_Entry] = []
+        if sorting.last_serial > 2 * sorting.batched:  # Most of them may be gone.
+            sorting.batches, sorting.batched = {}, 0
+        for (useful, traits), batch in sorting.batches.items():
+            room = least(batch.floor, useful + ask.vector)
+            if ask.fits(room) and room == least(batch.roof, useful + ask.vector):
+                entries += zip(repeat(self._costs.cost(room, traits, ask).loss), *batch.columns)
+            elif ask.fits(batch.roof):
+                entries += [self._entry(it, ask) for it in batch.columns[-1] if ask.fits(it.room)]
+        return _Ranking(entries, sorting.batched)
 
 
 def _sparing_whole_domains(ranked: Iterable[_Alike], occupancy: Occupancy) -> Iterator[Node]:
