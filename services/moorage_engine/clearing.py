@@ -213,7 +213,8 @@ def _orders(seen: list[Victim], node: Node, part: Part) -> Iterator[list[Victim]
     if len(seen) == 1:
         return
     yield [seen[-1], *seen[:-1]]
-    yield sorted(seen, key=lambda victim: -core_of(victim.on(node)))
+    if (largest_first := sorted(seen, key=lambda victim: -core_of(victim.on(node)))) != seen:
+        yield largest_first
     if isinstance(ask := part.group.ask, DeviceAsk):
         # Parts of different devices do not add up, so one device after another is emptied, from each in turn.
         on_device: dict[int, list[Victim]] = {}

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from heapq import heappop, heappush
 
+from moorage_engine.accounting import NEVER
 from moorage_engine.admission import fits_at_a_glance
 from moorage_engine.draft import Draft
 from moorage_engine.index.backlog import Backlog
@@ -21,7 +22,7 @@ from moorage_engine.offers import Offer
 from moorage_engine.placement import is_crowded_out
 from moorage_engine.queue_order import Merge, ranked
 from moorage_engine.quotas import AS_IT_IS
-from moorage_engine.state import Queue
+from moorage_engine.state import Queue, promised_to
 from moorage_engine.turns import Turn
 from moorage_engine.waking import may_take_in_its_queue
 
@@ -37,25 +38,23 @@ def joins_a_crowd(index: Index, backlog: Backlog, queue: Queue) -> bool:
         return False
     if any(place.line.demand is not demand or place.job.claimed for place in backlog.fronts):
         return False
-    parts, reserves = demand.choices[0].parts, queue.spec.order != "greedy"
-    is_plain = not (
-        len(backlog.fronts) > 1
-        or job.reservation
-        or backlog.shortest
-        or len(parts) > 1
-        or parts[0].pool.levels
-        or queue.limits
-        or queue.user_limited
-        or queue.quota_as_limit
-        or may_take_in_its_queue(index, job, queue)
-        or (reserves and has_waited_long_enough(index, job))
-    )
-    if is_plain and reserves:
-        index.alarms.set(job, job.waiting_since + state.policy.reserve_after)
+    reserves, holder = queue.spec.order != "greedy", backlog.holder
+    is_plain = _is_plain(index, backlog, queue) and (holder is None or promised_to(holder) == NEVER)
+    if is_plain and reserves and job is not holder:
+        is_plain = not has_waited_long_enough(index, job)
+        index.alarms.set(job, job.waiting_since + state.policy.reserve_after if is_plain else NEVER)
     member = ranked(state, queue, AS_IT_IS, Offer(job, None, -1, first.line.choices))
-    index.crowds.add(backlog, Likeness(queue.parent, demand, is_plain, reserves), member)
+    index.crowds.add(backlog, Likeness(queue.parent, demand, is_plain, reserves, holder is not None), member)
     del index.awake[backlog]
     return True
+
+
+def _is_plain(index: Index, backlog: Backlog, queue: Queue) -> bool:
+    first = backlog.fronts[0]
+    parts, has_limits = first.line.choices[0].parts, queue.limits or queue.user_limited or queue.quota_as_limit
+    if has_limits or backlog.shortest or len(parts) > 1 or parts[0].pool.levels:
+        return False
+    return not may_take_in_its_queue(index, first.job, queue)
 
 
 class Crowding:
@@ -142,7 +141,7 @@ class _Fork:
 
 def _is_sure(index: Index, likeness: Likeness) -> bool:
     """True only if the first job of every member can start."""
-    if not likeness.is_plain:
+    if not likeness.is_plain or likeness.holds:
         return False
     choice, (*_, offer, queue) = likeness.demand.choices[0], index.crowds.members[likeness][0]
     if index.state.holders:

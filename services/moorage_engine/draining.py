@@ -96,12 +96,13 @@ def _least_to_drain(
     ask, total = part.group.ask, 0
     large_enough = (node for node in nodes if ask.fits(_size_for(job, node) - taken.get(node, 0)))
     unreserved = {
-        node: node.free - sum(vector for other, vector in node.reserved.items() if other.job is not job)
+        node: node.free - node.promised + (node.reserved.get(job.reservation, 0) if job.reservation else 0)
         for node in islice(large_enough, part.count + _NODES_COMPARED)
     }
     rooms = {node: room - taken.get(node, 0) for node, room in unreserved.items()}
     # By what one more task would add to a node's draining.
-    offers = [(min(ask.shortfall(room, 1), NEVER - 1), node.number, node) for node, room in rooms.items()]
+    lacking = {room: min(ask.shortfall(room, 1), NEVER - 1) for room in dict.fromkeys(rooms.values())}
+    offers = [(lacking[room], node.number, node) for node, room in rooms.items()]
     heapify(offers)
     for _ in range(part.count):
         if not offers or offers[0][0] == NEVER:

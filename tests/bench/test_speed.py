@@ -9,7 +9,7 @@ import pytest
 
 from moorage_engine import passes
 from tests.running import ROOT, isolated_environment
-from tools.bench.speed import peers
+from tools.bench.speed import adverse, peers
 from tools.bench.speed.driving import WrongOutcome
 from tools.bench.speed.rows import Row, table_of
 
@@ -25,7 +25,7 @@ def test_every_workload_has_its_outcome(kafka_address, tmp_path):
     rows = {row["name"]: row for row in json.loads((tmp_path / "results.json").read_text())["rows"]}
     assert {rows[name]["theirs"] for name in peers.WORKLOADS} == {2000}
     assert all(f"| {name} |" in done.stdout for name in rows)
-    assert len(ElementTree.parse(tmp_path / "growth.svg").findall("{*}polyline")) == 6
+    assert len(ElementTree.parse(tmp_path / "growth.svg").findall("{*}polyline")) == 8
 
 
 @pytest.mark.parametrize("name", [name for name in peers.WORKLOADS if name != "hopeless reclaim"])
@@ -33,6 +33,13 @@ def test_an_engine_that_does_less_is_caught(name, monkeypatch):
     monkeypatch.setattr(passes, "_in_queue_order", lambda *_: 0)
     with pytest.raises(WrongOutcome):
         peers.WORKLOADS[name].run(0.02)
+
+
+@pytest.mark.parametrize("name", adverse.WORKLOADS)
+def test_so_is_one_that_does_less_where_its_indexes_are_defeated(name, monkeypatch):
+    monkeypatch.setattr(passes, "_in_queue_order", lambda *_: 0)
+    with pytest.raises(WrongOutcome):
+        adverse.WORKLOADS[name][0](40)
 
 
 def test_a_goal_is_judged_by_the_ratio_and_not_without_its_baseline():

@@ -15,8 +15,9 @@ class Likeness(NamedTuple):
 
     parent: Queue | None
     demand: Demand
-    is_plain: bool  # whether nothing but the nodes' room tells what can be done for their first jobs
-    reserves: bool
+    is_plain: bool  # whether no limit, victim or passing of time bears on what can be done for their jobs
+    reserves: bool  # or is greedy
+    holds: bool  # a reservation
 
 
 class Crowds:

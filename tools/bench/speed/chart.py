@@ -6,9 +6,9 @@ from math import floor, log10
 
 Curves = Mapping[str, Sequence[tuple[int, float]]]  # sizes, each with its seconds
 
-_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555"
+_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888"
 _FONT = 'font-size="12" font-family="sans-serif"'
-_LEFT, _RIGHT, _TOP, _BOTTOM, _WIDTH, _HEIGHT = 70, 500, 40, 330, 790, 380
+_LEFT, _RIGHT, _TOP, _BOTTOM, _WIDTH, _HEIGHT = 70, 500, 40, 330, 860, 380
 
 
 def chart_of(curves: Curves) -> str:

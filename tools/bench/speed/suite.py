@@ -1,7 +1,7 @@
 """The parts of the benchmark, each of which gives rows."""
 
 import subprocess
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack
 from functools import cached_property
 from math import log
@@ -31,7 +31,7 @@ class Suite:
     async def growth(self) -> AsyncIterator[Row]:
         for name, (run, full) in adverse.WORKLOADS.items():
             sizes = [max(round(full * self._scale), 40) // part for part in (4, 2, 1)]
-            curve = self.curves[f"{name}, for each"] = [(size, run(size) / size) for size in sizes]
+            curve = self.curves[name] = self._in_turns(run, sizes)
             yield _grown(name, curve, round(log(sizes[-1]) / log(sizes[0]), 2))
         for name, is_plain, nodes, steps, each in ("busy", False, 1000, 8, 60), ("plain", True, 10_000, 8, 2000):
             sizes = [max(round(nodes * self._scale / part), 50) for part in (10, 3, 1)]
@@ -86,6 +86,10 @@ class Suite:
 
     def _on_sqlite(self) -> Site:
         return Site(self._folder, None)
+
+    def _in_turns(self, run: Callable[[int], float], sizes: list[int]) -> list[tuple[int, float]]:
+        rounds = [[run(size) for size in sizes] for _ in range(self._rounds)]
+        return list(zip(sizes, map(median, zip(*rounds, strict=True)), strict=True))
 
     def _peers_seconds(self, workload: str) -> float:
         return float(subprocess.check_output([self._peer, workload])) if self._peer else 0
