@@ -206,7 +206,8 @@ class Order:
             for node in pool.by_size.roomiest_first():
                 self._put(sorting, node)
             self._batch(sorting)
-        ranking = sorting.rankings[ask] = sorting.rankings.pop(ask, None) or self._first_ranking(sorting, ask)
+        ranking = sorting.rankings.pop(ask) if ask in sorting.rankings else self._first_ranking(sorting, ask)
+        sorting.rankings[ask] = ranking
         if len(sorting.rankings) > _RANKINGS:
             del sorting.rankings[next(iter(sorting.rankings))]
         seen = ranking.seen
