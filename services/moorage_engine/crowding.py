@@ -27,20 +27,24 @@ from moorage_engine.turns import Turn
 from moorage_engine.waking import may_take_in_its_queue
 
 _BEFORE_ALL: Member = ()
-_AFTER_ALL: Member = (2,)
+_AFTER_ALL: Member = (2,)  # A rank begins with a bool.
+_MOST_LINES = 2  # in a member: one for its holder, and one for its other jobs
 
 
-def joins_a_crowd(index: Index, backlog: Backlog, queue: Queue) -> bool:
-    """If so, it has left `index.awake`. Any change that bears on its rank or its likeness puts it back."""
+def move_to_a_crowd(index: Index, backlog: Backlog, queue: Queue) -> bool:
+    """Out of `index.awake`; False if it belongs in none. A change wakes it again, and the next pass files it anew."""
     state, first = index.state, backlog.fronts[0]
     job, demand = first.job, first.line.demand
-    if not demand.is_common or len(backlog.fronts) > 2 or len(demand.choices) > 1 or state.policy.usage_half_life:
+    if not demand.is_common or len(backlog.fronts) > _MOST_LINES:
+        return False
+    if len(demand.choices) > 1 or state.policy.usage_half_life:
         return False
     if any(place.line.demand is not demand or place.job.claimed for place in backlog.fronts):
         return False
     reserves, holder = queue.spec.order != "greedy", backlog.holder
     is_plain = _is_plain(index, backlog, queue) and (holder is None or promised_to(holder) == NEVER)
     if is_plain and reserves and job is not holder:
+        # It may never be asked, so it needs the alarm that a failure would have set.
         is_plain = not has_waited_long_enough(index, job)
         index.alarms.set(job, job.waiting_since + state.policy.reserve_after if is_plain else NEVER)
     member = ranked(state, queue, AS_IT_IS, Offer(job, None, -1, first.line.choices))
@@ -61,6 +65,7 @@ class Crowding:
     """The crowds' part in one pass."""
 
     def __init__(self, index: Index, draft: Draft) -> None:
+        self._may_wait = index.searches_are_exhaustive
         self._forks: dict[Queue | None, _Fork] = {}
         for likeness in index.crowds.members:
             if not _is_hopeless(index, likeness):
@@ -72,7 +77,7 @@ class Crowding:
     def before_taking(self, offer: Offer) -> None:
         """No queue needs asking if a reservation is about to give its room back, since that ends the pass."""
         own = offer.job.reservation
-        while self._forks and (own is None or own.claim):
+        while self._forks and (own is None or own.claim or not self._may_wait):
             self._forks.popitem()[1].ask_the_unknown()
 
 
@@ -98,26 +103,26 @@ class _Fork:
                 self._leave_the_crowd(queue)
                 self._ask(queue)
 
-    def merged(self, streams: dict[Queue, Iterator[Offer]], is_top: bool) -> Iterator[Offer]:
+    def merged(self, streams: dict[Queue, Iterator[Offer]], is_alone: bool) -> Iterator[Offer]:
         self._streams.update(streams)
         for queue in streams:
             self._ask(queue)
-        while (turn := self._next_member(is_top)) or self._offers:
-            *_, offer, queue = turn[0] if turn else heappop(self._offers)
-            if turn:
+        while (likeness := self._next_crowd(is_alone)) or self._offers:
+            *_, offer, queue = self._head_of(likeness) if likeness else heappop(self._offers)
+            if likeness:
                 self._leave_the_crowd(queue)
-            if not turn or turn[1] not in self._unknown:
+            if likeness not in self._unknown:
                 yield offer
             self._ask(queue)
 
-    def _next_member(self, is_top: bool) -> tuple[Member, Likeness] | None:
-        """If one comes before every offer. An offer that must fail counts for nothing, except in a parent's rank."""
+    def _next_crowd(self, is_alone: bool) -> Likeness | None:
+        """If its head comes before every offer. One that must fail counts only in the rank of a parent with rivals."""
         index, first = self._index, self._offers[0] if self._offers else _AFTER_ALL
         heads = sorted((head, likeness) for likeness in self._from if (head := self._head_of(likeness)) < first)
         passed_over, found = [], None
         for head, likeness in heads:
-            if not (is_top and _is_hopeless(index, likeness)):
-                first, found = head, (head, likeness)
+            if not (is_alone and _is_hopeless(index, likeness)):
+                first, found = head, likeness
                 break
             passed_over.append(likeness)
         self._from.update(dict.fromkeys(passed_over, first))

@@ -15,7 +15,8 @@ from moorage_engine.reserving import Plan, Search
 from moorage_engine.state import Job
 from moorage_engine.victims import where_entitled
 
-_FEW_NODES = 16  # A search among so few is faster than one that passes the ends of all running jobs.
+# Among so few, as for a job with a required node, a search is faster than one that passes all running jobs.
+_FEW_NODES = 16
 _MORE_NODES = 4  # times as many
 
 
@@ -41,7 +42,9 @@ def has_a_plan_still(index: Index, draft: Draft, job: Job, before: int) -> bool:
     """True only if `earliest` would find one: the nodes of the last that it found have room before that time."""
     line = index.places[job].line
     for choice, leads in line.leads.items():
-        if leads.planned and choice in line.choices and _only_nodes_count(index, job, choice):
+        if not (leads.planned and index.searches_are_exhaustive):
+            continue
+        if choice in line.choices and _only_nodes_count(index, job, choice):
             if Search(index, draft, job, choice, leads.planned).earliest(before):
                 return True
             leads.planned = {}
@@ -49,13 +52,13 @@ def has_a_plan_still(index: Index, draft: Draft, job: Job, before: int) -> bool:
 
 
 def _earliest_on(choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Earliest:
-    is_lone = len(index.awake) <= 1 and len(index.state.holders) <= 1  # It searches rarely, so no short cut would pay.
-    if is_lone or not _only_nodes_count(index, job, choice):
-        search = Search(index, draft, job, choice)
+    state, nodes = index.state, choice.parts[0].pool.by_size
+    is_lone = len(index.awake) <= 1 and len(state.holders) <= 1  # It searches rarely, so no short cut would pay.
+    is_simple = not is_lone and _only_nodes_count(index, job, choice)
+    among = dict.fromkeys(nodes.roomiest_first()) if is_simple and len(nodes) <= _FEW_NODES else None
+    if among is not None or not (is_simple and index.searches_are_exhaustive):
+        search = Search(index, draft, job, choice, among)
         return Earliest(search.earliest(before), search.clashed)
-    if len(nodes := choice.parts[0].pool.by_size) <= _FEW_NODES:  # as for every job with a required node
-        search = Search(index, draft, job, choice, dict.fromkeys(nodes.roomiest_first()))
-        return Earliest(search.earliest(before), False)
     if choice.demand.is_common and _outranks_nobody(index, job, choice):
         return Earliest(_by_vacancies(choice, index, draft, job, before), False)
     leads = index.places[job].line.leads.setdefault(choice, Leads())
@@ -68,7 +71,8 @@ def _by_vacancies(choice: Choice, index: Index, draft: Draft, job: Job, before: 
     """Among ever more of the nodes that could be vacant soonest, until no other could do better."""
     part, holder = choice.parts[0], index.places[job].line.backlog.holder
     vacancies = index.views().vacancies_for(part).in_order(index.state.time)
-    own = dict.fromkeys(holder.reservation.plan) if holder and holder.reservation else {}  # They do not bind it.
+    # Its queue's reservation is its own, or one that it would take over, so those nodes may be vacant sooner.
+    own = dict.fromkeys(holder.reservation.plan) if holder and holder.reservation else {}
     in_time, tried = bisect_left(vacancies, (before,)), part.count
     while True:
         nodes = own | {vacancy[-1]: None for vacancy in vacancies[: min(tried, in_time)]}
@@ -77,13 +81,13 @@ def _by_vacancies(choice: Choice, index: Index, draft: Draft, job: Job, before: 
             return plan
         if plan and plan.start_by is not None:
             last = max(vacancy_at(plan.start_by, node) for node in plan.placement.nodes)
-            if last < vacancies[tried]:
+            if last < vacancies[tried]:  # No node that was left out would be preferred to the last one chosen.
                 return plan
         tried *= _MORE_NODES
 
 
 def _outranks_nobody(index: Index, job: Job, choice: Choice) -> bool:
-    """In another queue."""
+    """Whether the reservations of all other queues bind it."""
     return not where_entitled(index.state.queues[job.queue], choice.shape.least, AS_IT_IS)
 
 
@@ -103,7 +107,7 @@ def _by_its_leads(leads: Leads, choice: Choice, index: Index, draft: Draft, job:
 
 
 def _only_nodes_count(index: Index, job: Job, choice: Choice) -> bool:
-    """Then the search is exhaustive, and each node's room counts by itself."""
+    """Then each node's room counts by itself."""
     state = index.state
     if len(choice.parts) > 1 or choice.parts[0].pool.levels or state.policy.usage_half_life:
         return False

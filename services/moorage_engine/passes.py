@@ -5,7 +5,7 @@ from heapq import heappop
 
 from moorage_engine import evicting, reserving, starts
 from moorage_engine.admission import Start
-from moorage_engine.crowding import Crowding, joins_a_crowd
+from moorage_engine.crowding import Crowding, move_to_a_crowd
 from moorage_engine.draft import Draft, unreserve
 from moorage_engine.earliest import earliest
 from moorage_engine.growth import grow
@@ -85,7 +85,7 @@ def _turns(index: Index, draft: Draft) -> dict[Queue, Iterator[Offer]]:
         index.crowds.discard(backlog)
         if not backlog.fronts:
             del index.awake[backlog]
-        elif not joins_a_crowd(index, backlog, queue := index.state.queues[backlog.name]):
+        elif not move_to_a_crowd(index, backlog, queue := index.state.queues[backlog.name]):
             turns[queue] = Turn(index, draft, backlog, queue, has_rivals=has_rivals).offers()
     return turns
 

@@ -19,7 +19,7 @@ class Wish(Protocol):
 
 
 Next = TypeVar("Next", bound=Wish)
-# Merges what a queue's children offer, and more. It is told whether that is all there is to merge.
+# Merges what a queue's children offer, and more. It is told whether it is alone, with no rival at any fork above.
 Merge = Callable[[dict[Queue, Iterator[Next]], bool], Iterator[Next]]
 
 

@@ -58,7 +58,7 @@ class Search:
         for time, nodes in self._moments(before):
             outlook.start, outlook.end = time, min(time + outlook.job.time_limit, NEVER)
             if shortage:
-                # Room grows only where something ends, so the whole search can wait until enough has.
+                # Room is looked for only where something ends, so the whole search can wait until enough has.
                 for node in nodes:
                     if self._could_use(node):
                         shortage.look_again(node, self._room_on)

@@ -153,6 +153,7 @@ def on_nodes_of_nearly_one_size(seed):
     for step in range(30):
         ends = [ended([task]) for task in driver.state.tasks if rng.random() < 0.2]
         asked = [{"gpu": 1, "cpu": rng.randint(1, 4), "memory": f"{8 << rng.randrange(3)}Gi"} for _ in range(4)]
+        asked[0]["gpu"] = 0.5 if seed % 2 else 1
         asked.append({"cpu": 1, "memory": f"{rng.choice([20, 60])}Gi"})
         jobs = [job(f"j{step}-{n}", "default", it) for n, it in enumerate(asked)]
         decisions += [encode(fact, 0, 0) for fact in driver.feed([*ends, *jobs], 1000)]

@@ -15,8 +15,8 @@ class Likeness(NamedTuple):
 
     parent: Queue | None
     demand: Demand
-    is_plain: bool  # whether no limit, victim or passing of time bears on what can be done for their jobs
-    reserves: bool  # or is greedy
+    is_plain: bool  # whether the nodes' free room tells for them all whether their first jobs can start
+    reserves: bool  # False of greedy queues
     holds: bool  # a reservation
 
 

@@ -43,11 +43,13 @@ _Entry = tuple[int, Vector, Vector, int, int, _Alike]
 class _Batch:
     """Rooms with the same traits and useful part, as on nodes of nearly one size. Most asks price them as one."""
 
-    __slots__ = ("columns", "floor", "roof")
+    __slots__ = ("alikes", "columns", "floor", "roof")
 
     def __init__(self, alikes: list[_Alike]) -> None:
-        self.columns = list(zip(*((it.core, it.room, it.traits, it.serial, it) for it in alikes), strict=True))
-        self.floor, self.roof = reduce(least, self.columns[1]), reduce(greatest, self.columns[1])
+        self.alikes, rooms = alikes, [it.room for it in alikes]
+        self.floor, self.roof = reduce(least, rooms), reduce(greatest, rooms)
+        entries = ((it.core, it.room, it.traits, it.serial, it) for it in alikes)  # but for the cost
+        self.columns = list(zip(*entries, strict=True))
 
 
 class _Ranking:
@@ -229,7 +231,7 @@ class Order:
         return self._costs.cost(room, it.traits, ask).loss, it.core, it.room, it.traits, it.serial, it
 
     def _batch(self, sorting: _Sorting) -> None:
-        """Every new mix has all nodes priced anew, for each ask."""
+        """Group the rooms once, since after a new mix they must all be priced again for each ask."""
         groups: dict[tuple[Vector, int], list[_Alike]] = {}
         for it in sorting.alike.values():
             it.useful = self._costs.useful_part(it.room)
@@ -246,7 +248,7 @@ class Order:
             if ask.fits(room) and room == least(batch.roof, useful + ask.vector):
                 entries += zip(repeat(self._costs.cost(room, traits, ask).loss), *batch.columns)
             elif ask.fits(batch.roof):
-                entries += [self._entry(it, ask) for it in batch.columns[-1] if ask.fits(it.room)]
+                entries += [self._entry(it, ask) for it in batch.alikes if ask.fits(it.room)]
         return _Ranking(entries, sorting.batched)
 
 

@@ -65,6 +65,13 @@ class Index(Waiting):
                 self._file(job)
             changes.jobs.clear()
 
+    @property
+    def searches_are_exhaustive(self) -> bool:
+        """For a start_by. An open-ended reservation may bind another holder but not the job. Room then opens just
+        after that holder's start, and a search sees it only by chance, so no short cut may stand in for one.
+        """
+        return len(self.open_ended) in (0, len(self.state.holders))
+
     def views(self) -> Views:
         """Up to date. They cost nothing until they are first needed."""
         views = self._views
