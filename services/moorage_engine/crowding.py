@@ -37,7 +37,7 @@ def move_to_a_crowd(index: Index, backlog: Backlog, queue: Queue) -> bool:
     job, demand = first.job, first.line.demand
     if not demand.is_common or len(backlog.fronts) > _MOST_LINES:
         return False
-    if len(demand.choices) > 1 or state.policy.usage_half_life:
+    if not demand.is_one_task or state.policy.usage_half_life:
         return False
     if any(place.line.demand is not demand or place.job.claimed for place in backlog.fronts):
         return False
@@ -55,8 +55,8 @@ def move_to_a_crowd(index: Index, backlog: Backlog, queue: Queue) -> bool:
 
 def _is_plain(index: Index, backlog: Backlog, queue: Queue) -> bool:
     first = backlog.fronts[0]
-    parts, has_limits = first.line.choices[0].parts, queue.limits or queue.user_limited or queue.quota_as_limit
-    if has_limits or backlog.shortest or len(parts) > 1 or parts[0].pool.levels:
+    has_limits = queue.limits or queue.user_limited or queue.quota_as_limit
+    if has_limits or backlog.shortest or first.line.choices[0].parts[0].pool.levels:
         return False
     return not may_take_in_its_queue(index, first.job, queue)
 
@@ -158,4 +158,8 @@ def _is_hopeless(index: Index, likeness: Likeness) -> bool:
     """True only if no member can start a job, make room or reserve any."""
     if not likeness.is_plain or index.contested or index.clearing or (likeness.reserves and index.ends.entries):
         return False
-    return is_crowded_out(likeness.demand.choices[0])
+    choice = likeness.demand.choices[0]
+    if not choice.crowded_out and is_crowded_out(choice):
+        choice.crowded_out = True  # as the first of them would have found
+        choice.demand.await_room()
+    return choice.crowded_out

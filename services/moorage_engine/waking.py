@@ -83,10 +83,9 @@ def let_sleep(
 
 def let_line_sleep(index: Index, line: Line, queue: Queue, obstacles: Sequence[Obstacle]) -> None:
     demand, backlog, choice = line.demand, line.backlog, line.choices[0]
-    bed, (group, pool, count) = demand.for_soon, choice.parts[0]
-    is_one_task = len(demand.choices) == len(choice.parts) == count == 1
+    bed, (group, pool, _) = demand.for_soon, choice.parts[0]
     is_private = len(demand.lines) == 1 and not demand.for_later and not backlog.shortest
-    if is_one_task and is_private and choice.crowded_out and not pool.by_free.has_room_for(group.ask):
+    if is_private and demand.is_one_task and choice.crowded_out and not pool.by_free.has_room_for(group.ask):
         dozing = pool.dozing.get(backlog) or pool.dozing.setdefault(backlog, Dozing(pool))
         dozing.count(group.ask)
         bed, choice.crowded_out = dozing.bed, False

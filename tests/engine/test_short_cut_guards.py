@@ -79,7 +79,7 @@ def test_past_usage_fades_between_a_spent_budget_and_the_next_step(monkeypatch):
 
 
 def test_a_job_starts_on_a_flavor_that_is_not_its_first():
-    events = [queue("q"), node(0, gpu=4) | {"flavor": "b"}, job("j", "q", gpus(1), count=3)]
+    events = [queue("q"), node(0, gpu=4) | {"flavor": "b"}, job("j", "q", gpus(3))]
     expect_always(["j"], lambda: admitted(Driver().feed(events)))
 
 

@@ -11,7 +11,7 @@ Member = tuple[Any, ...]  # a queue's first job, as `queue_order.ranked` has it
 
 
 class Likeness(NamedTuple):
-    """Of siblings whose waiting jobs all have one shape."""
+    """Of siblings whose waiting jobs all have one shape, of one task."""
 
     parent: Queue | None
     demand: Demand

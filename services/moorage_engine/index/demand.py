@@ -43,6 +43,12 @@ class Demand:
         """Whether so many queues want it that it pays to deal with them together."""
         return len(self.lines) >= _MANY_LINES
 
+    @property
+    def is_one_task(self) -> bool:
+        """At its minimum, and on one flavor."""
+        parts = self.choices[0].parts
+        return len(self.choices) == len(parts) == 1 and parts[0].count == 1
+
     def await_room(self) -> None:
         """Whenever something lies down in one of its beds, or it is found to be crowded out."""
         for choice in self.choices:
