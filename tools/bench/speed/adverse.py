@@ -49,7 +49,7 @@ def a_job_for_each_node(nodes: int) -> float:
     driver.start_timing()
     driver.feed(job(f"b{n}", "system", {"gpu": 8}, required_node=f"n{n}") for n in range(nodes))
     expect(len(driver.state.holders), nodes, "reservations")
-    return _to_the_end(driver, [])
+    return _to_the_end(driver, [], earlier=2 * nodes)
 
 
 def many_reservations(nodes: int) -> float:
@@ -76,12 +76,12 @@ def _for_a_decision(driver: Driver) -> float:
     return driver.seconds / sum(driver.decided[kind] for kind in ("admit", "reserve", "finish"))
 
 
-def _to_the_end(driver: Driver, jobs: list[Event]) -> float:
+def _to_the_end(driver: Driver, jobs: list[Event], earlier: int = 0) -> float:
     """The oldest end first. As many end in a step at any size, so a walk over everything in each step shows."""
     driver.feed(jobs)
     while tasks := list(islice(driver.state.tasks, _ENDS_IN_A_STEP)):
         driver.feed(ended([task]) for task in tasks)
-    expect(driver.decided["finish"], driver.state.last_uid, "finished jobs")
+    expect(driver.decided["finish"], earlier + len(jobs), "finished jobs")
     return _for_a_decision(driver)
 
 
