@@ -18,7 +18,7 @@ from moorage_engine.index.backlog import Backlog
 from moorage_engine.index.crowds import Likeness, Member
 from moorage_engine.index.whole import Index
 from moorage_engine.keeping import has_waited_long_enough
-from moorage_engine.offers import Offer
+from moorage_engine.offers import Offer, set_alarm
 from moorage_engine.placement import is_crowded_out
 from moorage_engine.queue_order import Merge, ranked
 from moorage_engine.quotas import AS_IT_IS
@@ -44,9 +44,8 @@ def move_to_a_crowd(index: Index, backlog: Backlog, queue: Queue) -> bool:
     reserves, holder = queue.spec.order != "greedy", backlog.holder
     is_plain = _is_plain(index, backlog, queue) and (holder is None or promised_to(holder) == NEVER)
     if is_plain and reserves and job is not holder:
-        # It may never be asked, so it needs the alarm that a failure would have set.
+        set_alarm(index, job)  # as a failure would, for it may never be asked
         is_plain = not has_waited_long_enough(index, job)
-        index.alarms.set(job, job.waiting_since + state.policy.reserve_after if is_plain else NEVER)
     member = ranked(state, queue, AS_IT_IS, Offer(job, None, -1, first.line.choices))
     index.crowds.add(backlog, Likeness(queue.parent, demand, is_plain, reserves, holder is not None), member)
     del index.awake[backlog]

@@ -141,6 +141,12 @@ def offer_or_sleep(
         for ledger in (*limits_of(state, job, queue), queue.quota_as_limit, node):
             if ledger:
                 lie_down(watch, index.beds.for_gain.setdefault(ledger, {}))
+    set_alarm(index, job)
+    return found
+
+
+def set_alarm(index: Index, job: Job) -> None:
+    """For when its start is due, or it has waited long enough to reserve."""
+    state, own = index.state, job.reservation
     alarm = own.start if own else job.waiting_since + state.policy.reserve_after
     index.alarms.set(job, alarm if alarm > state.time else NEVER)
-    return found
