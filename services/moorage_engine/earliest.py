@@ -7,7 +7,7 @@ from moorage_engine.accounting import NEVER
 from moorage_engine.admission import limits_are_ample
 from moorage_engine.draft import Draft
 from moorage_engine.index.demand import Choice
-from moorage_engine.index.leads import Leads
+from moorage_engine.index.leads import Leads, Nodes
 from moorage_engine.index.vacancies import vacancy_at
 from moorage_engine.index.whole import Index
 from moorage_engine.quotas import AS_IT_IS
@@ -41,10 +41,10 @@ def earliest(index: Index, draft: Draft, job: Job, before: int = NEVER) -> Earli
 def has_a_plan_still(index: Index, draft: Draft, job: Job, before: int) -> bool:
     """True only if `earliest` would find one: the nodes of the last that it found have room before that time."""
     line = index.places[job].line
+    if not index.searches_are_exhaustive:
+        return False
     for choice, leads in line.leads.items():
-        if not (leads.planned and index.searches_are_exhaustive):
-            continue
-        if choice in line.choices and _only_nodes_count(index, job, choice):
+        if leads.planned and choice in line.choices and _only_nodes_count(index, job, choice):
             if Search(index, draft, job, choice, leads.planned).earliest(before):
                 return True
             leads.planned = {}
@@ -52,13 +52,17 @@ def has_a_plan_still(index: Index, draft: Draft, job: Job, before: int) -> bool:
 
 
 def _earliest_on(choice: Choice, index: Index, draft: Draft, job: Job, before: int) -> Earliest:
-    state, nodes = index.state, choice.parts[0].pool.by_size
-    is_lone = len(index.awake) <= 1 and len(state.holders) <= 1  # It searches rarely, so no short cut would pay.
-    is_simple = not is_lone and _only_nodes_count(index, job, choice)
-    among = dict.fromkeys(nodes.roomiest_first()) if is_simple and len(nodes) <= _FEW_NODES else None
-    if among is not None or not (is_simple and index.searches_are_exhaustive):
+    def searched(among: Nodes | None = None) -> Earliest:
         search = Search(index, draft, job, choice, among)
         return Earliest(search.earliest(before), search.clashed)
+
+    is_lone = len(index.awake) <= 1 and len(index.state.holders) <= 1  # It searches rarely, so no short cut would pay.
+    if is_lone or not _only_nodes_count(index, job, choice):
+        return searched()
+    if len(nodes := choice.parts[0].pool.by_size) <= _FEW_NODES:
+        return searched(dict.fromkeys(nodes.roomiest_first()))
+    if not index.searches_are_exhaustive:
+        return searched()
     if choice.demand.is_common and _outranks_nobody(index, job, choice):
         return Earliest(_by_vacancies(choice, index, draft, job, before), False)
     leads = index.places[job].line.leads.setdefault(choice, Leads())
